@@ -1,0 +1,1 @@
+"""Finds the C and C++ defects that a change introduces."""

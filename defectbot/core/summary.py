@@ -1,0 +1,33 @@
+"""What a call is known to do."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Summary:
+    """The effects of one function. The defaults describe a callee that nothing is known about."""
+
+    declared: bool = False
+    """It is a function and not an unseen macro, so it evaluates its arguments."""
+    never_returns: bool = False
+    may_return_null: bool = False
+    never_null: bool = False
+    by_value: frozenset[int] | None = None
+    """In C++, the arguments (from 0) that no overload takes by reference. None when unknown."""
+    variadic_from: int | None = None
+    dereferences: frozenset[int] = frozenset()
+    """Arguments that must not be null."""
+
+
+@dataclass(frozen=True)
+class FunctionHints:
+    """The `functions:` section of the configuration, which overrides what is inferred."""
+
+    never_return: frozenset[str] = frozenset()
+    may_return_null: frozenset[str] = frozenset()
+    never_null: frozenset[str] = frozenset()
+    allocators: Mapping[str, str] = field(default_factory=dict)
+    takes_ownership: Mapping[str, int] = field(default_factory=dict)

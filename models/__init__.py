@@ -1,0 +1,1 @@
+"""Trained models, one folder each, shipped as package data."""
