@@ -1,0 +1,23 @@
+"""Everything that a run has to report."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from defectbot.core.findings import Finding, Severity, Skip
+
+
+@dataclass(frozen=True)
+class Outcome:
+    findings: Sequence[Finding]
+    skipped: Sequence[Skip]
+    sources: Mapping[str, str]
+    """The text of each file that has a finding, by path, with LF line ends."""
+    functions_analysed: int
+    left_out: int
+    """Files marked `linguist-vendored` or `linguist-generated`."""
+    suppressed: int
+    """Findings that a comment silenced."""
+
+    @property
+    def blocks(self) -> bool:
+        return any(finding.severity is Severity.ERROR for finding in self.findings)
