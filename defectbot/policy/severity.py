@@ -1,0 +1,34 @@
+"""Turns a scored site into a finding, or into nothing."""
+
+import hashlib
+import json
+
+from defectbot.core.findings import Finding, Severity, Site
+from defectbot.core.settings import Settings
+from defectbot.core.verdict import Verdict
+from defectbot.rules import RULES
+
+
+def decide(site: Site, verdict: Verdict, settings: Settings) -> Finding | None:
+    setting = settings.for_rule(site.rule, site.path)
+    if setting.severity is Severity.OFF or not _is_reported(site, verdict, setting.min_confidence):
+        return None
+    severity = setting.severity or _default_severity(site, verdict)
+    return Finding(site, severity, verdict.confidence, _fingerprint(site))
+
+
+def _is_reported(site: Site, verdict: Verdict, min_confidence: float | None) -> bool:
+    if site.proved:
+        return True
+    return verdict.reportable if min_confidence is None else verdict.confidence >= min_confidence
+
+
+def _default_severity(site: Site, verdict: Verdict) -> Severity:
+    severity = RULES[site.rule].default_severity
+    return Severity.WARNING if severity is Severity.ERROR and not verdict.confident else severity
+
+
+def _fingerprint(site: Site) -> str:
+    """Users store these, so the recipe must not change."""
+    identity = json.dumps([site.rule, site.path, site.function, site.variable, site.statement])
+    return hashlib.sha256(identity.encode()).hexdigest()[:16]
