@@ -1,0 +1,68 @@
+"""Diagnostics for a person at a terminal."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from defectbot.core.findings import Finding, Severity
+from defectbot.core.outcome import Outcome
+from defectbot.report.excerpt import excerpt
+from defectbot.report.order import ordered_findings, ordered_skips
+from defectbot.report.text import Style, paint, printable
+from defectbot.rules import RULES
+
+_STYLES = {Severity.ERROR: Style.RED, Severity.WARNING: Style.YELLOW, Severity.NOTE: Style.CYAN}
+
+
+def render_terminal(outcome: Outcome, colour: bool) -> str:
+    if not outcome.findings and not outcome.skipped:
+        return ""
+    findings = ordered_findings(outcome)
+    sources = {path: outcome.sources[path].split("\n") for path in {f.site.path for f in findings}}
+    lines: list[str] = []
+    for finding in findings:
+        lines += [*_diagnostic(finding, sources[finding.site.path], colour), ""]
+    lines += _skips(outcome, colour)
+    lines.append(paint(f"defectbot: {_counts(outcome)}", Style.BOLD, colour))
+    if outcome.blocks:
+        lines += _ways_past(next(finding for finding in findings if finding.severity is Severity.ERROR))
+    return "\n".join(lines) + "\n"
+
+
+def _diagnostic(finding: Finding, source: Sequence[str], colour: bool) -> Iterator[str]:
+    site, style = finding.site, _STYLES[finding.severity]
+    place = paint(f"{printable(site.path)}:{site.line}:{site.column}:", Style.BOLD, colour)
+    kind = paint(f"{finding.severity}[{site.rule}]:", style, colour)
+    yield f"{place} {kind} {printable(site.message)}"
+    yield from excerpt(site, source, style, colour)
+    yield f"{paint('help:', Style.CYAN, colour)} {RULES[site.rule].hint}"
+
+
+def _skips(outcome: Outcome, colour: bool) -> Iterator[str]:
+    for skip in ordered_skips(outcome):
+        what = "skipped" if skip.function is None else f"skipped `{printable(skip.function)}`"
+        yield f"{paint(printable(skip.path) + ':', Style.BOLD, colour)} {what}: {printable(skip.reason)}"
+
+
+def _counts(outcome: Outcome) -> str:
+    severities = Counter(finding.severity for finding in outcome.findings)
+    skipped_files = sum(skip.function is None for skip in outcome.skipped)
+    counts = [
+        *((severities[severity], severity.value, "") for severity in _STYLES),
+        (outcome.suppressed, "finding", " suppressed"),
+        (len(outcome.skipped) - skipped_files, "function", " skipped"),
+        (skipped_files, "file", " skipped"),
+        (outcome.left_out, "vendored or generated file", " left out"),
+    ]
+    phrases = [f"{count} {noun}{'s' * (count != 1)}{fate}" for count, noun, fate in counts if count]
+    return ", ".join(phrases if outcome.findings else ["no findings", *phrases])
+
+
+def _ways_past(error: Finding) -> list[str]:
+    return [
+        "To suppress a false alarm, put this comment on its line or above it:",
+        f"    /* defectbot: ignore[{error.site.rule}] reason */",
+        "To skip the check for one commit:",
+        "    SKIP=defectbot git commit",
+    ]
