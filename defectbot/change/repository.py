@@ -6,7 +6,7 @@ import os
 from pathlib import Path
 
 from defectbot.change.commits import CommitTree
-from defectbot.change.plumbing import NoRepository, Plumbing
+from defectbot.change.plumbing import NoRepository, Plumbing, split_names
 from defectbot.core.errors import UsageError
 
 
@@ -66,6 +66,11 @@ class Repository:
         if not bases:
             raise UsageError(f'"{base}" and "{head}" have no common ancestor{self._shallow_advice()}')
         return bases
+
+    def unstaged_paths(self) -> set[str]:
+        # diff-files would also name a file whose time stamp alone has changed.
+        options = ("--name-only", "-z", "--no-renames", "--no-ext-diff", "--ignore-submodules")
+        return set(split_names(self.git.run("diff", *options)))
 
     def empty_tree(self) -> str:
         return self.git.run("hash-object", "-t", "tree", "--stdin").decode().strip()

@@ -1,0 +1,131 @@
+"""The pipeline, from a change to what is reported about it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+
+from defectbot.change import Change
+from defectbot.change.comparison import OBJECTIVE_C_SUFFIXES
+from defectbot.core.errors import UsageError
+from defectbot.core.findings import Finding, Skip
+from defectbot.core.outcome import Outcome
+from defectbot.core.settings import Settings
+from defectbot.core.tree import SOURCE_SUFFIXES
+from defectbot.edits import Edits
+from defectbot.novelty import introduced
+from defectbot.policy import Suppressions, decide
+from defectbot.project import OutlineCache
+from defectbot.scoring import score
+from defectbot.stack import with_deep_stack
+from defectbot.versions import Candidate, Function, Version, reason_for
+
+
+def check(change: Change, settings: Settings) -> Outcome:
+    return with_deep_stack(lambda: _Check(change, settings).run())
+
+
+class _Check:
+    def __init__(self, change: Change, settings: Settings) -> None:
+        self._change = change
+        self._settings = settings
+        outlines = OutlineCache()
+        self._after = Version(change.after, settings.hints, outlines)
+        self._edits_by_parent = [
+            Edits(parent, Version(parent.tree, settings.hints, outlines), self._after)
+            for parent in change.parents
+        ]
+        self._skipped = list(change.skipped)
+        self._functions_analysed = 0
+        self._left_out = 0
+        self._suppressed = 0
+
+    def run(self) -> Outcome:
+        candidates = [
+            candidate
+            for path in self._paths()
+            for function in self._changed_functions(path)
+            for candidate in self._candidates(function)
+        ]
+        # A merge answers only for what none of its parents had.
+        for edits in self._edits_by_parent:
+            candidates = introduced(candidates, edits)
+        findings = [
+            finding
+            for path, in_file in groupby(candidates, key=lambda candidate: candidate.function.path)
+            for finding in self._findings(path, list(in_file))
+        ]
+        sources = {finding.site.path: self._after.file(finding.site.path).text for finding in findings}
+        return Outcome(
+            findings=findings,
+            skipped=self._skipped,
+            sources=sources,
+            functions_analysed=self._functions_analysed,
+            left_out=self._left_out,
+            suppressed=self._suppressed,
+        )
+
+    def _paths(self) -> list[str]:
+        named = self._change.named
+        found = {path for path in self._change.paths - named if not self._settings.excludes(path)}
+        left_out = self._change.after.vendored_or_generated(found) if found else set()
+        self._left_out = len(left_out)
+        return sorted(named | (found - left_out))
+
+    def _changed_functions(self, path: str) -> list[Function]:
+        if reason := self._reason_to_skip(path):
+            self._skipped.append(Skip(path, None, reason))
+            return []
+        file = self._after.file(path)
+        for gap in file.gaps:
+            if all(gap in edits.of_file(path).new_gaps for edits in self._edits_by_parent):
+                place = f"lines {gap.first_line} to {gap.first_line + len(gap.lines) - 1}"
+                self._skipped.append(Skip(path, None, f"{place}: {gap.reason}"))
+        changed = [set(edits.changed_functions(path)) for edits in self._edits_by_parent]
+        return [function for function in file.functions if all(function in each for each in changed)]
+
+    def _reason_to_skip(self, path: str) -> str | None:
+        if path.endswith(OBJECTIVE_C_SUFFIXES):
+            return "Objective-C is not analysed"
+        if not path.endswith(SOURCE_SUFFIXES):
+            return "its extension is not one of C or C++"
+        if failure := self._after.file(path).failure:
+            return failure
+        if any(edits.old_version_is_missing(path) for edits in self._edits_by_parent):
+            return "its earlier version is missing from this clone, so old code cannot be told from new"
+        return None
+
+    def _candidates(self, function: Function) -> list[Candidate]:
+        analysis = self._after.analyse(function)
+        if analysis.failure is not None:
+            self._skipped.append(Skip(function.path, function.name, analysis.failure))
+            return []
+        self._functions_analysed += 1
+        return [c for c in analysis.candidates if not self._settings.is_off(c.site.rule, function.path)]
+
+    def _findings(self, path: str, candidates: Sequence[Candidate]) -> list[Finding]:
+        try:
+            verdicts = score([candidate.site for candidate in candidates])
+            findings = {
+                candidate: finding
+                for candidate, verdict in zip(candidates, verdicts, strict=True)
+                if (finding := decide(candidate.site, verdict, self._settings))
+            }
+            if not findings:
+                return []
+            suppressions = Suppressions(self._after.file(path).text)
+            silenced = [candidate for candidate in findings if suppressions.covers(candidate.site)]
+        except UsageError:
+            raise
+        except Exception as error:
+            self._skipped.append(Skip(path, None, reason_for(error)))
+            return []
+        self._suppressed += len(_first_per_variable(silenced))
+        return [findings[c] for c in _first_per_variable(c for c in findings if c not in silenced)]
+
+
+def _first_per_variable(candidates: Iterable[Candidate]) -> list[Candidate]:
+    first: dict[tuple[Function, str, str], Candidate] = {}
+    for candidate in candidates:
+        first.setdefault((candidate.function, candidate.site.rule, candidate.site.variable), candidate)
+    return list(first.values())

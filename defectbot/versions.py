@@ -1,0 +1,116 @@
+"""One side of a change, analysed on demand. A failure is kept as a reason instead of being raised."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+from defectbot.core.errors import Unanalysable
+from defectbot.core.findings import Site
+from defectbot.core.summary import FunctionHints
+from defectbot.core.tree import SourceTree
+from defectbot.project import OutlineCache, Project
+from defectbot.rules import find_sites
+
+# A syntax tree is some twenty times the size of its source, so a large run cannot keep them all.
+_UNITS_KEPT = 64
+
+
+@dataclass(frozen=True, eq=False)
+class Function:
+    path: str
+    index: int
+    """Its position among the file's functions. Names repeat, in overloads and `#if` arms."""
+    name: str
+    first_line: int
+    lines: Sequence[str]
+    digest: Hashable
+
+
+@dataclass(frozen=True)
+class Gap:
+    """Lines in which functions could not be told apart."""
+
+    first_line: int
+    lines: Sequence[str]
+    reason: str
+
+
+@dataclass(frozen=True)
+class SourceFile:
+    text: str = ""
+    functions: Sequence[Function] = ()
+    gaps: Sequence[Gap] = ()
+    failure: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """A site in the function where it was found."""
+
+    site: Site
+    function: Function
+
+    @property
+    def offset(self) -> int:
+        return self.site.line - self.function.first_line
+
+
+@dataclass(frozen=True)
+class Analysis:
+    candidates: Sequence[Candidate] = ()
+    failure: str | None = None
+
+
+def reason_for(error: Exception) -> str:
+    if isinstance(error, Unanalysable):
+        return str(error)
+    if isinstance(error, RecursionError):
+        return "it is nested too deeply"
+    return f"internal error ({type(error).__name__}: {error})"
+
+
+class Version:
+    def __init__(self, tree: SourceTree, hints: FunctionHints, outlines: OutlineCache) -> None:
+        self.tree = tree
+        self._unit = lru_cache(_UNITS_KEPT)(Project(tree, hints, outlines).unit)
+        self._files: dict[str, SourceFile] = {}
+        self._analyses: dict[Function, Analysis] = {}
+
+    def file(self, path: str) -> SourceFile:
+        if path not in self._files:
+            try:
+                self._files[path] = self._parse(path)
+            except Exception as error:
+                self._files[path] = SourceFile(failure=reason_for(error))
+        return self._files[path]
+
+    def analyse(self, function: Function) -> Analysis:
+        if function not in self._analyses:
+            try:
+                unit = self._unit(function.path)
+                sites = find_sites(unit, unit.functions[function.index])
+                self._analyses[function] = Analysis([Candidate(site, function) for site in sites])
+            except Exception as error:
+                self._analyses[function] = Analysis(failure=reason_for(error))
+        return self._analyses[function]
+
+    def _parse(self, path: str) -> SourceFile:
+        unit = self._unit(path)
+        lines = unit.text.split("\n")
+        functions = [
+            Function(
+                path,
+                index,
+                span.name,
+                span.first_line,
+                lines[span.first_line - 1 : span.last_line],
+                unit.digest(span),
+            )
+            for index, span in enumerate(unit.functions)
+        ]
+        gaps = [
+            Gap(gap.first_line, lines[gap.first_line - 1 : gap.last_line], gap.reason) for gap in unit.gaps
+        ]
+        return SourceFile(unit.text, functions, gaps)

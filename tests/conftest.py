@@ -1,0 +1,145 @@
+import json
+import os
+import subprocess
+import sysconfig
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+
+from defectbot.cli import main
+
+
+@pytest.fixture(scope="session", autouse=True)
+def isolated_environment():
+    """Keeps out the developer's git settings, and the variables of a hook that runs these tests."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in list(os.environ):
+            if name.startswith(("GIT_", "GITHEAD_", "PRE_COMMIT")) or name in ("SKIP", "NO_COLOR"):
+                patch.delenv(name)
+        patch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
+        patch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+        for role in ("AUTHOR", "COMMITTER"):
+            patch.setenv(f"GIT_{role}_NAME", "test")
+            patch.setenv(f"GIT_{role}_EMAIL", "test@example.invalid")
+        patch.setenv("ORT_DISABLE_TELEMETRY", "1")
+        patch.setenv("PATH", sysconfig.get_path("scripts"), prepend=os.pathsep)
+        yield
+
+
+class Folder:
+    """A scratch project. Files are given as {path: text}, where None deletes one."""
+
+    def __init__(self, root):
+        self.root = Path(root)
+
+    def attempt(self, *command, **environment):
+        return subprocess.run(
+            command,
+            cwd=self.root,
+            env=os.environ | environment,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            errors="surrogateescape",
+        )
+
+    def git(self, *arguments):
+        result = self.attempt("git", *arguments)
+        assert result.returncode == 0, result.stdout
+        return result.stdout.strip()
+
+    def write(self, files):
+        for name, content in files.items():
+            path = self.root / name
+            if content is None:
+                path.unlink()
+            else:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_bytes(content if isinstance(content, bytes) else content.encode())
+
+    def stage(self, files):
+        self.write(files)
+        self.git("--literal-pathspecs", "add", "--force", "--", *files)
+
+    def commit(self, files=None):
+        if files:
+            self.stage(files)
+        self.git("commit", "--quiet", "--no-verify", "--allow-empty", "--message", "change")
+        return self.git("rev-parse", "HEAD")
+
+
+@pytest.fixture
+def new_repo(tmp_path):
+    def create(name, *options):
+        (tmp_path / name).mkdir()
+        repo = Folder(tmp_path / name)
+        repo.git("init", "--quiet", "--initial-branch=main", *options)
+        return repo
+
+    return create
+
+
+@pytest.fixture
+def repo(new_repo, monkeypatch):
+    """An empty repository, which is also the current folder."""
+    repo = new_repo("project")
+    monkeypatch.chdir(repo.root)
+    return repo
+
+
+@pytest.fixture
+def enter(monkeypatch):
+    """Makes another folder the current one."""
+
+    def change_to(path):
+        monkeypatch.chdir(path)
+        return Folder(path)
+
+    return change_to
+
+
+@pytest.fixture
+def folder(tmp_path, enter):
+    """An empty current folder outside git."""
+    (tmp_path / "loose").mkdir()
+    return enter(tmp_path / "loose")
+
+
+class Run(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    @property
+    def findings(self):
+        return [(f["path"], f["line"], f["variable"]) for f in json.loads(self.out)["findings"]]
+
+    @property
+    def skipped(self):
+        return json.loads(self.out)["skipped"]
+
+
+@pytest.fixture
+def defectbot(capsys):
+    """Runs the command in this process."""
+
+    def run(*arguments):
+        try:
+            status = main(arguments)
+        except SystemExit as stop:
+            status = stop.code
+        return Run(status, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def check(defectbot):
+    def run(*arguments):
+        result = defectbot("check", "--format", "json", *arguments)
+        assert result.status in (0, 1), result.err
+        return result
+
+    return run
