@@ -1,0 +1,49 @@
+"""The `defectbot` command. Each subcommand is a module with `add_arguments` and `run`."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from defectbot.cli.boundary import installed_version, within_boundary
+
+_COMMANDS = {
+    "check": "report the defects that the staged change or a range introduces, or all those in some files",
+    "hook": "the entry that pre-commit calls",
+    "explain": "describe a rule, with an example and its repair",
+    "train": "mine labels, then train, export and evaluate the model",
+}
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    return within_boundary(lambda: _dispatch(sys.argv[1:] if arguments is None else arguments))
+
+
+def _dispatch(arguments: Sequence[str]) -> int:
+    # Only the chosen command is imported, which keeps start-up short and torch off the hook's path.
+    if arguments and arguments[0] in _COMMANDS:
+        name, *rest = arguments
+        command = import_module(f"defectbot.cli.{name}")
+        parser = argparse.ArgumentParser(f"defectbot {name}", description=_COMMANDS[name], allow_abbrev=False)
+        command.add_arguments(parser)
+        status: int = command.run(parser.parse_args(command.as_files(rest) if name == "hook" else rest))
+        return status
+    overview = _overview()
+    overview.parse_args(arguments)
+    overview.print_help(sys.stderr)
+    return 2
+
+
+def _overview() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        "defectbot",
+        description="Finds the C and C++ defects that a change introduces, without a build.",
+        epilog="Exit status: 0 if nothing blocks, 1 if a finding is an error, 2 if defectbot could not run.",
+    )
+    parser.add_argument("--version", action="version", version=f"defectbot {installed_version('defectbot')}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND")
+    for name, summary in _COMMANDS.items():
+        commands.add_parser(name, help=summary)
+    return parser
