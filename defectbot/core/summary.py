@@ -12,6 +12,8 @@ class Summary:
 
     declared: bool = False
     """It is a function and not an unseen macro, so it evaluates its arguments."""
+    library: bool = False
+    """It belongs to the standard library, so it leaves the project's own data alone."""
     never_returns: bool = False
     may_return_null: bool = False
     never_null: bool = False
@@ -20,6 +22,10 @@ class Summary:
     variadic_from: int | None = None
     dereferences: frozenset[int] = frozenset()
     """Arguments that must not be null."""
+
+    def takes_by_value(self, argument: int) -> bool:
+        is_variadic = self.variadic_from is not None and argument >= self.variadic_from
+        return is_variadic or argument in (self.by_value or ())
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,25 @@
+"""Whether a function can return at all."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from defectbot.flow.facts import assume
+from defectbot.ir.steps import Assume, Call, Graph, Return
+
+
+def can_return(graph: Graph, never_returns: Callable[[str], bool]) -> bool:
+    pending, seen = [graph.blocks[0]], {graph.blocks[0]}
+    while pending:
+        block = pending.pop()
+        for step in block.steps:
+            if isinstance(step, Return):
+                return True
+            if isinstance(step, Assume) and assume({}, step.condition, step.holds) is None:
+                break
+            if isinstance(step, Call) and never_returns(step.callee):
+                break
+        else:
+            pending += [successor for successor in block.successors if successor not in seen]
+            seen.update(block.successors)
+    return False

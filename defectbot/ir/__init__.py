@@ -1,0 +1,1 @@
+"""C and C++ functions lowered to one graph of steps over places."""

@@ -1,0 +1,193 @@
+"""Lowers calls: how each argument is handed over, and what the result is called."""
+
+from __future__ import annotations
+
+import re
+
+from tree_sitter import Node
+
+from defectbot.core.names import TypeKind
+from defectbot.core.summary import Summary
+from defectbot.ir.assertions import Demand, demand_of
+from defectbot.ir.builder import child, unwrapped
+from defectbot.ir.expressions import NAMES, Expressions, operation
+from defectbot.ir.steps import Access, Assume, Block, Branch, Call, Dereference, Escape, Load, Use
+from defectbot.ir.values import Operation, Place, Value
+from defectbot.syntax import prelude
+from defectbot.syntax.parser import first_token, last_token
+
+_CASTS = frozenset({"static_cast", "const_cast", "reinterpret_cast"})
+_UNEVALUATED = frozenset({"typeid", "noexcept", "sizeof", "__alignof__", "__alignof"})
+_SIZES = frozenset({"size", "length", "count", "Count", "GetCount"})
+_EMPTINESS = frozenset({"empty", "isEmpty", "IsEmpty"})
+_MUTATOR = re.compile(
+    r"(?i)push|pop|clear|insert|erase|reset|swap|resize|emplace|release|append|add|remove|take"
+)
+_SAYS_UNUSED = re.compile(r"(?i)unused|unreferenced|ignore_unused")
+_RETURNS_TWICE = re.compile(r"(?i)setjmp|^vfork$|^getcontext$")
+_UNKNOWN = Summary()
+
+
+class Calls(Expressions):
+    in_loop_condition = False
+    returns_twice = False
+
+    def call(self, node: Node, use: Use) -> Value:
+        written = child(node, "function")
+        callee, arguments = unwrapped(written), child(node, "arguments").named_children
+        if callee.type == "field_expression":
+            return self._member_call(callee, arguments, use)
+        name = self._plain_name(callee)
+        if name is None or self.local(name):
+            return self._indirect_call(callee, arguments, use)
+        if len(arguments) == 1 and self._is_conversion(name, written):
+            if self.text(callee).endswith("&>"):
+                return self.lend(arguments[0], certain=True, retained=True)
+            return self.value(arguments[0], use)
+        if name in _UNEVALUATED:
+            self.unevaluated(node)
+            return None
+        if name.startswith("__defectbot") or name.isupper() or "_" in name or "ssert" in name or self.cpp:
+            handled, result = self._special_call(node, name, arguments)
+            if handled:
+                return result
+        self.returns_twice |= bool(_RETURNS_TWICE.search(name))
+        summary = self.names.summary(name)
+        values = self._arguments(arguments, summary, name)
+        for index in summary.dereferences:
+            if index < len(values) and isinstance(pointer := values[index], Place):
+                self.emit(Dereference(self.root_token(arguments[index]), pointer, Access.LIBRARY, name))
+        if (
+            name in ("error", "error_at_line")
+            and len(values) > 2
+            and isinstance(values[0], int)
+            and values[0]
+        ):
+            name = "exit"  # GNU's error() exits when its status is not zero
+        return self._emit_call(first_token(callee), name, values, use)
+
+    def construct(self, arguments: list[Node]) -> None:
+        """A constructor or an aggregate may keep a reference to what it is given."""
+        for argument in arguments:
+            if self.cpp:
+                self.lend(argument, certain=False, retained=True)
+            else:
+                self.value(argument, Use.COPY)
+
+    def _plain_name(self, callee: Node) -> str | None:
+        if callee.type in NAMES or callee.type in ("template_function", "primitive_type", "template_type"):
+            return self.text(callee).partition("<")[0].removeprefix("::")
+        return None
+
+    def _is_conversion(self, name: str, written: Node) -> bool:
+        return (
+            name in _CASTS
+            or self.is_parenthesised_type(written)
+            or (self.cpp and self.names.type_kind(name) in (TypeKind.SCALAR, TypeKind.POINTER))
+        )
+
+    def _special_call(self, node: Node, name: str, arguments: list[Node]) -> tuple[bool, Value]:
+        if name in (prelude.UNKNOWN_CODE, prelude.LOOP):
+            self.escape_all(node)
+        elif name == prelude.UNSEEN_CODE:
+            for scope in self.scopes:
+                for variable in scope.values():
+                    self.emit(Escape(first_token(node), Place(variable), certain=True))
+        elif _SAYS_UNUSED.search(name) and all(argument.type == "identifier" for argument in arguments):
+            for _, variable in self.mentioned(node):
+                variable.excused = True
+        elif arguments and (demand := demand_of(name)) and self._is_assertion(name, demand):
+            self._assertion(node, demand, arguments)
+        else:
+            return False, None
+        return True, None
+
+    def _is_assertion(self, name: str, demand: Demand) -> bool:
+        return demand is not Demand.SOMETHING or not self.names.summary(name).never_returns
+
+    def _assertion(self, node: Node, demand: Demand, arguments: list[Node]) -> None:
+        first, last = first_token(node), last_token(node)
+        if demand in (Demand.TRUE, Demand.FALSE):
+            # CPPUNIT_ASSERT_MESSAGE and its like put their text first.
+            condition, *rest = sorted(arguments, key=lambda argument: argument.type == "string_literal")
+            for argument in rest:
+                self.lend(argument, certain=False)
+            passed, failed = Block(), Block()
+            outcomes = (passed, failed) if demand is Demand.TRUE else (failed, passed)
+            self.test(condition, *outcomes, Branch.ASSERTION, written=False)
+            self.block = passed
+        elif demand is Demand.SOMETHING or len(arguments) < 2:
+            for argument in arguments:
+                self.lend(argument, certain=True)
+        else:
+            left, right, *_ = (self.value(argument, Use.CONDITION) for argument in arguments)
+            self.emit(Assume(first, last, operation(demand.value, left, right), True, Branch.ASSERTION))
+
+    def _arguments(self, arguments: list[Node], summary: Summary, name: str) -> list[Value]:
+        may_be_macro = bool(name) and not summary.declared and not name.startswith(".")
+        if may_be_macro and name.isupper():
+            return [self._macro_argument(argument) for argument in arguments]
+        is_type = self.cpp and (name.endswith("ref") or self.names.type_kind(name) is TypeKind.CLASS)
+        values = []
+        for index, argument in enumerate(arguments):
+            if self.cpp and not summary.takes_by_value(index):
+                values.append(self.lend(argument, certain=summary.by_value is not None, retained=is_type))
+            elif (
+                may_be_macro and argument.type == "identifier" and (local := self.local(self.text(argument)))
+            ):
+                self.understood.add(token := first_token(argument))
+                self.emit(Load(token, Place(local), Use.UNSURE_ARGUMENT))
+                values.append(Place(local))
+            else:
+                values.append(self.value(argument, Use.ARGUMENT))
+        return values
+
+    def _macro_argument(self, argument: Node) -> Value:
+        """An unseen macro may write its argument, or only take its size."""
+        if self.is_place(unwrapped(argument)) and unwrapped(argument).type not in NAMES:
+            for index, variable in self.mentioned(argument):
+                self.emit(Escape(index, Place(variable), certain=False))
+            return None
+        return self.lend(argument, certain=False)
+
+    def _member_call(self, callee: Node, arguments: list[Node], use: Use) -> Value:
+        if not self.cpp:
+            return self._indirect_call(callee, arguments, use)
+        base, field = child(callee, "argument"), child(callee, "field")
+        name = self.text(field).partition("<")[0]
+        if child(callee, "operator").type == "->":
+            owner = self.pointee(base, Access.METHOD)
+        else:
+            owner = self.place(base, Access.METHOD)
+            if owner and not (name in _SIZES or name in _EMPTINESS or name == "get"):
+                self.emit(Escape(self.root_token(base), owner, certain=bool(_MUTATOR.match(name))))
+        if owner and not arguments and (name in _SIZES or name in _EMPTINESS):
+            return size_of(owner) if name in _SIZES else Operation("==", (size_of(owner), 0))
+        # A method of an unseen class may share its name with a function that is declared here.
+        values = self._arguments(arguments, self.names.summary(f".{name}"), f".{name}")
+        return self._emit_call(first_token(field), f".{name}", [owner, *values], use)
+
+    def _indirect_call(self, callee: Node, arguments: list[Node], use: Use) -> Value:
+        values = self._arguments(arguments, _UNKNOWN, "")
+        target = self.value(callee, Use.POINTER)
+        if isinstance(target, Place):
+            self.emit(Dereference(self.root_token(callee), target, Access.CALL))
+        return self._emit_call(first_token(callee), "", [target, *values], use)
+
+    def _emit_call(self, token: int, name: str, values: list[Value], use: Use) -> Value:
+        result: Value = None
+        if use is Use.CONDITION and not self.in_loop_condition:
+            # Two tests of the same call are taken to agree, as those of `is_open(file)` do.
+            result = operation(f"{name}()", *values)
+        if result is None and use is not Use.DISCARD:
+            result = self.temporary()
+        if self.handlers:
+            returned = Block()
+            self.jump(returned, self.handlers[-1])
+            self.block = returned
+        self.emit(Call(token, name, tuple(values), result))
+        return result
+
+
+def size_of(container: Place) -> Operation:
+    return Operation("size", (container,))

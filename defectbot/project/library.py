@@ -1,0 +1,46 @@
+"""What is known of the standard libraries, whose headers no project holds."""
+
+from __future__ import annotations
+
+import re
+import tomllib
+from functools import cache
+from pathlib import Path
+
+from defectbot.core.names import TypeKind
+from defectbot.core.summary import Summary
+
+
+class Library:
+    def __init__(self) -> None:
+        data = tomllib.loads(Path(__file__).with_name("library.toml").read_text(encoding="utf-8"))
+        self.headers = frozenset(data["headers"]["standard"].split())
+        self.header_folders = tuple(data["headers"]["folders"].split())
+        self._types = {TypeKind(kind): re.compile(text, re.VERBOSE) for kind, text in data["types"].items()}
+        self._lists = {key: frozenset(names.split()) for key, names in data["functions"].items()}
+        self._dereferences = {
+            name: frozenset(int(number) - 1 for number in numbers.split())
+            for numbers, names in data["dereferences"].items()
+            for name in names.split()
+        }
+
+    def type_kind(self, name: str) -> TypeKind | None:
+        return next((kind for kind, pattern in self._types.items() if pattern.fullmatch(name)), None)
+
+    def summary(self, name: str) -> Summary | None:
+        name = name.removeprefix("std::").removeprefix("__builtin_")
+        if name not in self._dereferences and not any(name in names for names in self._lists.values()):
+            return None
+        return Summary(
+            declared=True,
+            library=True,
+            never_returns=name in self._lists["never-return"],
+            may_return_null=name in self._lists["may-return-null"],
+            variadic_from=0,
+            dereferences=self._dereferences.get(name, frozenset()),
+        )
+
+
+@cache
+def library() -> Library:
+    return Library()

@@ -1,0 +1,96 @@
+"""One file with the headers it includes."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Hashable
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+from defectbot.core.errors import Unanalysable
+from defectbot.core.tree import C_SUFFIXES
+from defectbot.project.names import VisibleNames
+from defectbot.syntax.functions import ParsedFunction, directives_in, parse_function
+from defectbot.syntax.macros import MacroTable
+from defectbot.syntax.outline import Outline, Region
+from defectbot.syntax.tokens import words
+
+if TYPE_CHECKING:
+    from defectbot.project.project import Project
+
+_OBJECTIVE_C = re.compile(r"\n[ \t]*@(?:interface|implementation|protocol)\b")
+
+
+class FunctionSpan(NamedTuple):
+    name: str
+    first_line: int
+    last_line: int
+    region: Region
+
+
+class Gap(NamedTuple):
+    """Lines in which no function could be delimited."""
+
+    first_line: int
+    last_line: int
+    reason: str
+
+
+class Unit:
+    def __init__(self, project: Project, path: str) -> None:
+        self.project = project
+        self.path = path
+        self.outline = project.files.outline(path)
+        self.text = self.outline.text
+        if path.endswith((".m", ".mm")) or _OBJECTIVE_C.search("\n" + self.outline.code):
+            raise Unanalysable("Objective-C is not analysed")
+
+    @cached_property
+    def functions(self) -> list[FunctionSpan]:
+        line = self.outline.lines.line
+        regions = self.outline.contents.functions
+        return [FunctionSpan(each.name, line(each.start), line(each.end - 1), each) for each in regions]
+
+    @cached_property
+    def gaps(self) -> list[Gap]:
+        line = self.outline.lines.line
+        return [
+            Gap(line(hole.start), line(hole.end - 1), hole.reason) for hole in self.outline.contents.holes
+        ]
+
+    def digest(self, function: FunctionSpan) -> Hashable:
+        """Equal for two versions of a function that differ only in layout, comments and strings."""
+        start = function.region.start
+        parts: list[str] = []
+        for directive in directives_in(self.outline, function.region):
+            parts += [*words(self.outline.code[start : directive.start]), "#", directive.name]
+            parts += words(directive.argument)
+            start = directive.end
+        return " ".join(parts + words(self.outline.code[start : function.region.end]))
+
+    @cached_property
+    def headers(self) -> dict[str, Outline]:
+        return self.project.files.headers(self.path)
+
+    @cached_property
+    def names(self) -> VisibleNames:
+        return VisibleNames([self.outline, *self.headers.values()], self.project.hints)
+
+    @cached_property
+    def _macros(self) -> MacroTable:
+        hints = self.project.hints
+        described = hints.never_return | hints.may_return_null | hints.never_null
+        return MacroTable(self.outline, list(self.headers.values()), described)
+
+    def parse(self, region: Region) -> list[ParsedFunction]:
+        """A header may be in either language. C++ comes first, since it assumes less of a call."""
+        is_c = self.path.endswith(C_SUFFIXES)
+        try:
+            return parse_function(self.outline, region, self._macros, cpp=not is_c)
+        except Unanalysable as error:
+            if not self.path.endswith(".h"):
+                raise
+            try:
+                return parse_function(self.outline, region, self._macros, cpp=False)
+            except Unanalysable:
+                raise error from None

@@ -1,0 +1,115 @@
+"""One graph of one configuration, with the way back to the source that rules quote."""
+
+from __future__ import annotations
+
+import re
+from functools import cached_property
+
+from defectbot.core.findings import Evidence
+from defectbot.flow.paths import Paths, Tracker, Witness
+from defectbot.ir.steps import Call, Graph, Step
+from defectbot.project import Unit
+from defectbot.syntax.functions import ParsedFunction
+from defectbot.syntax.tokens import token_length, written_at
+
+_MAX_QUOTED = 60
+
+
+class Body:
+    def __init__(self, unit: Unit, function: ParsedFunction, graph: Graph) -> None:
+        self.unit = unit
+        self.function = function
+        self.graph = graph
+        self.code = function.outline.code
+        self._asked: set[str] = set()
+        self._exits: set[str] = set()
+        self._paths: Paths | None = None
+
+    def witnesses(self, tracker: Tracker) -> list[Witness]:
+        """Searches again whenever a call on a witness turns out never to return."""
+        while True:
+            self._paths = self._paths or Paths(self.graph, self._never_returns)
+            found = self._paths.witnesses(tracker)
+            callees = {step.callee for each in found for step in each.trail if isinstance(step, Call)}
+            exits = self.unit.project.exits.never_returning(self.unit, sorted(callees - self._asked))
+            self._asked |= callees
+            if not exits:
+                return found
+            self._exits |= exits
+            self._paths = None
+
+    def _never_returns(self, callee: str) -> bool:
+        return callee in self._exits or self.unit.names.summary(callee).never_returns
+
+    def offset(self, token: int) -> int:
+        return written_at(self.function.tokens[token])
+
+    def line(self, token: int) -> int:
+        return self.function.outline.lines.line(self.offset(token))
+
+    def is_written(self, token: int) -> bool:
+        return self.function.tokens[token][1] >= 0
+
+    def macro_around(self, token: int) -> str:
+        """The macro whose expansion holds the token, even if only as an argument; otherwise empty."""
+        tokens = self.function.tokens
+        if not self.is_written(token):
+            return self._word_at(self.offset(token))
+        offset = self.offset(token)
+        for index in range(token + 1, min(token + 40, len(tokens))):
+            use = ~tokens[index][1]
+            if 0 <= use < offset:
+                return self._word_at(use)
+        return ""
+
+    def _word_at(self, offset: int) -> str:
+        return self.code[offset : offset + token_length(self.code, offset)]
+
+    def extent(self, first: int, last: int) -> tuple[int, int]:
+        """The source of a run of tokens, with the brackets that a macro in it swallowed."""
+        offsets = [self.offset(token) for token in range(first, last + 1)]
+        start, end = min(offsets), max(offsets) + token_length(self.code, max(offsets))
+        for _ in range(self.code.count("(", start, end) - self.code.count(")", start, end)):
+            end = self.code.find(")", end, end + 200) + 1 or end
+        return start, end
+
+    def quote(self, first: int, last: int) -> str:
+        start, end = self.extent(first, last)
+        text = " ".join(self.unit.text[start : min(end, start + 10 * _MAX_QUOTED)].split())
+        return text if len(text) <= _MAX_QUOTED else text[: _MAX_QUOTED - 3] + "..."
+
+    def evidence(self, first: int, last: int, note: str) -> Evidence:
+        start, end = self.extent(first, last)
+        line_end = self.unit.text.find("\n", start, end)
+        length = (end if line_end < 0 else line_end) - start
+        return Evidence(*self.function.outline.lines.position(start), max(length, 1), note)
+
+    def source_after(self, token: int, length: int) -> str:
+        """Code from the end of the token's statement on."""
+        end = self.code.find(";", self.offset(token), self.function.region.end) + 1
+        return self.code[end : end + length].lstrip() if end else ""
+
+    def in_loop(self, step: Step) -> bool:
+        index = self.graph.block_of[step].index
+        return any(first <= index <= last for first, last in self.loops)
+
+    @cached_property
+    def loops(self) -> list[tuple[int, int]]:
+        """The first and last block of each."""
+        return [
+            (successor.index, block.index)
+            for block in self.graph.blocks
+            for successor in block.successors
+            if successor.index <= block.index
+        ]
+
+    def named_outside_configuration(self, name: str) -> list[int]:
+        """Where the name stands in the `#if` arms that this configuration leaves out."""
+        word = re.compile(rf"(?<![\w.>]){re.escape(name)}\b")
+        text = self.unit.text
+        return [
+            match.start()
+            for arm in self.function.arms
+            if arm not in self.function.active
+            for match in word.finditer(text, arm.start, arm.end)
+        ]

@@ -1,0 +1,32 @@
+"""Facts that every rule gives the model, and the scale they share."""
+
+from __future__ import annotations
+
+import math
+import re
+
+from defectbot.ir.values import Place
+from defectbot.rules.body import Body
+from defectbot.rules.rule import Facts
+
+_STATUS_NAME = re.compile(
+    r"(?i)^(r[cv]?|ret\w*|res(ult)?|e|err\w*|status|stat|ok|success|hr)\d?$|_(ret|rc|err|status)$"
+)
+
+
+def scaled(count: int, large: int) -> float:
+    """A count on a logarithmic scale that reaches 1 at `large`."""
+    return min(math.log1p(max(count, 0)) / math.log1p(large), 1.0)
+
+
+def general_facts(body: Body, place: Place) -> Facts:
+    variable, region = place.variable, body.function.region
+    return {
+        "c++": body.function.cpp,
+        "static-function": "static" in region.prefix,
+        "function-size": scaled(body.code.count("\n", region.body, region.end), 1000),
+        f"variable-{variable.storage}": 1,
+        f"type-{variable.kind}": 1,
+        "variable-is-member": bool(place.path),
+        "variable-is-status": bool(_STATUS_NAME.search(variable.name)),
+    }

@@ -1,0 +1,98 @@
+"""Runs every rule on every configuration of a function, and merges what they propose."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+
+from defectbot.core.findings import Site
+from defectbot.ir.lowering import lower
+from defectbot.project import FunctionSpan, Unit
+from defectbot.rules import dead_store, null_dereference, uninitialized_value
+from defectbot.rules.body import Body
+from defectbot.rules.measures import general_facts
+from defectbot.rules.rule import Proposal, Rule
+from defectbot.syntax.contexts import path_contexts
+from defectbot.syntax.tokens import token_length, words
+
+RULES = {rule.name: rule for rule in (null_dereference.RULE, uninitialized_value.RULE, dead_store.RULE)}
+
+_STATEMENT_REACH = 400
+_MAX_MENTIONS = 6
+
+
+def find_sites(unit: Unit, function: FunctionSpan) -> list[Site]:
+    """All of a function's sites in source order. Raises `Unanalysable`."""
+    configurations = unit.parse(function.region)
+    proposed: dict[tuple[int, str, str], list[tuple[Body, Proposal]]] = defaultdict(list)
+    for configuration in configurations:
+        for graph in lower(configuration, unit.names):
+            body = Body(unit, configuration, graph)
+            for rule in RULES.values():
+                for proposal in rule.propose(body):
+                    proposed[body.offset(proposal.token), rule.name, str(proposal.place)].append(
+                        (body, proposal)
+                    )
+
+    sites = []
+    for (offset, name, _), found in sorted(proposed.items()):
+        rule = RULES[name]
+        showing = {id(body.function) for body, _ in found}
+        everywhere = len(showing) >= sum(each.compiles(offset) for each in configurations)
+        if everywhere or not rule.needs_every_configuration:
+            body, proposal = min(found, key=lambda each: each[1].facts.get("turns", 0))
+            proved = everywhere and all(each.proved for _, each in found)
+            sites.append(_site(rule, function.name, body, proposal, proved, everywhere))
+    return sites
+
+
+def _site(rule: Rule, function: str, body: Body, proposal: Proposal, proved: bool, everywhere: bool) -> Site:
+    place, offset = proposal.place, body.offset(proposal.token)
+    variable = str(place)
+    elsewhere = bool(body.named_outside_configuration(place.variable.name))
+    facts = general_facts(body, place) | proposal.facts
+    facts |= {"some-configurations": not everywhere, "named-in-other-arm": elsewhere}
+    statement = _statement(body, offset)
+    own_names = {each.name for each in body.graph.variables if each.token}
+    line, column = body.function.outline.lines.position(offset)
+    return Site(
+        rule=rule.name,
+        path=body.unit.path,
+        function=function,
+        variable=variable,
+        line=line,
+        column=column,
+        length=len(variable) if body.code.startswith(variable, offset) else token_length(body.code, offset),
+        message=proposal.message,
+        label=proposal.label,
+        evidence=tuple(dict.fromkeys(proposal.evidence)),
+        proved=proved and not elsewhere,
+        statement=" ".join(statement),
+        shape=" ".join(
+            "_" if word in own_names and previous not in (".", "->") else word
+            for previous, word in zip(["", *statement], statement, strict=False)
+        ),
+        facts={name: float(value) for name, value in facts.items() if value},
+        contexts=path_contexts(body.function, _roles(body, proposal)),
+    )
+
+
+def _statement(body: Body, offset: int) -> list[str]:
+    start = max(body.function.region.body, offset - _STATEMENT_REACH)
+    before = re.split(r"[;{}]", body.code[start:offset])[-1]
+    after = re.split(r"[;{}]", body.code[offset : offset + _STATEMENT_REACH])[0]
+    return words(before + after)
+
+
+def _roles(body: Body, proposal: Proposal) -> dict[int, str]:
+    """The use first, then the witness, then the variable's nearest other mentions."""
+    name = proposal.place.variable.name
+    mentions = [index for index, (text, _) in enumerate(body.function.tokens) if text == name]
+    mentions.sort(key=lambda index: abs(index - proposal.token))
+    roles = {proposal.token: "<use>"}
+    for index, role in [
+        *proposal.roles.items(),
+        *((index, "<variable>") for index in mentions[:_MAX_MENTIONS]),
+    ]:
+        roles.setdefault(index, role)
+    return roles

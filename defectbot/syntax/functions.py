@@ -1,0 +1,179 @@
+"""One function as syntax trees: enough configurations that every `#if` arm is in one of them."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from dataclasses import dataclass
+
+from tree_sitter import Node
+
+from defectbot.core.errors import Unanalysable
+from defectbot.syntax import prelude
+from defectbot.syntax.conditionals import Arm, Choices, active_arms, extend, reach, read_arms
+from defectbot.syntax.dialect import UNUSED_MARK, made, plain
+from defectbot.syntax.directives import Directive
+from defectbot.syntax.macros import Expander, MacroTable
+from defectbot.syntax.outline import Outline, Region
+from defectbot.syntax.parser import errors, first_token, parse
+from defectbot.syntax.repair import around_errors, statement_macros
+from defectbot.syntax.tokens import Token, closer, is_name, tokenise, written_at
+
+MAX_CONFIGURATIONS = 32
+MAX_FUNCTION_CHARACTERS = 2_000_000
+_REPAIR_ROUNDS = 4
+
+
+@dataclass(frozen=True)
+class ParsedFunction:
+    """A function in one configuration, with its macros expanded."""
+
+    outline: Outline
+    region: Region
+    cpp: bool
+    node: Node
+    tokens: list[Token]
+    excused: list[int]
+    """The tokens before which an `unused` or `cleanup` attribute stood."""
+    dropped: frozenset[str]
+    """Words in macro arguments that the expansion left out."""
+    arms: list[Arm]
+    active: frozenset[Arm]
+
+    def compiles(self, offset: int) -> bool:
+        return all(arm in self.active for arm in self.arms if arm.holds(offset))
+
+
+def directives_in(outline: Outline, region: Region) -> list[Directive]:
+    first = bisect_left(outline.directives, region.start, key=lambda directive: directive.start)
+    last = bisect_left(outline.directives, region.end, key=lambda directive: directive.start)
+    return outline.directives[first:last]
+
+
+def parse_function(outline: Outline, region: Region, macros: MacroTable, cpp: bool) -> list[ParsedFunction]:
+    if region.end - region.start > MAX_FUNCTION_CHARACTERS:
+        raise Unanalysable(f"longer than the limit of {MAX_FUNCTION_CHARACTERS:,} characters")
+    directives = directives_in(outline, region)
+    arms = read_arms(directives, region.end)
+    source = _Source(outline, region, macros, cpp, directives, arms)
+    given: Choices = {"__cplusplus": cpp}
+    wanted = [arm for arm in arms if not arm.refuses and reach(arm, given)]
+    parsed: list[ParsedFunction] = []
+    failure: Unanalysable | None = None
+    attempts = 0
+    while wanted:
+        attempts += 1
+        if attempts > MAX_CONFIGURATIONS:
+            raise Unanalysable(
+                f"its #if arms need more than the limit of {MAX_CONFIGURATIONS} configurations"
+            )
+        target = wanted.pop(0)
+        alone = reach(target, given) or given
+        # Many arms at once is quicker, but may combine some that exclude each other.
+        for others in (wanted, []):
+            active = active_arms(arms, extend(alone, others, arms))
+            if any(arm.refuses for arm in active):
+                continue
+            try:
+                parsed.append(source.parse(active))
+            except Unanalysable as error:
+                if target.written and not others:
+                    raise
+                failure = error
+            else:
+                wanted = [arm for arm in wanted if arm not in active]
+                break
+    if failure and not parsed:
+        raise failure
+    return parsed or [source.parse(active_arms(arms, given))]
+
+
+@dataclass
+class _Source:
+    outline: Outline
+    region: Region
+    macros: MacroTable
+    cpp: bool
+    directives: list[Directive]
+    arms: list[Arm]
+
+    def parse(self, active: frozenset[Arm]) -> ParsedFunction:
+        expander = Expander(self.macros)
+        body = plain(expander.expand(self._body(active)))
+        if not body:
+            raise Unanalysable("its body lies in an #if arm that is never compiled")
+        head = self._head(expander, active, body[0])
+        lines = self.outline.lines
+        tokens = head + statement_macros(body, 0, lines, eager=False)
+        for attempt in range(_REPAIR_ROUNDS + 2):
+            kept = [index for index, token in enumerate(tokens) if token[0] != UNUSED_MARK]
+            bare = [tokens[index] for index in kept] if len(kept) < len(tokens) else tokens
+            root = parse(bare, self.cpp)
+            if (
+                not root.has_error
+                and root.child_count == 1
+                and root.children[0].type == "function_definition"
+            ):
+                marks = [index for index, token in enumerate(tokens) if token[0] == UNUSED_MARK]
+                excused = [index - count for count, index in enumerate(marks)]
+                dropped = frozenset(expander.dropped)
+                return ParsedFunction(
+                    self.outline,
+                    self.region,
+                    self.cpp,
+                    root.children[0],
+                    bare,
+                    excused,
+                    dropped,
+                    self.arms,
+                    active,
+                )
+            places = [kept[min(first_token(node), len(kept) - 1)] for node in errors(root)]
+            line = lines.line(written_at(tokens[places[0]]))
+            repaired = statement_macros(tokens, len(head), lines, eager=True) if attempt == 0 else tokens
+            if repaired == tokens:
+                repaired = around_errors(tokens, places)
+            if repaired == tokens:
+                break
+            tokens = repaired
+        raise Unanalysable(f"line {line} does not parse as {'C++' if self.cpp else 'C'}")
+
+    def _tokens(self, start: int, end: int, active: frozenset[Arm]) -> list[Token]:
+        tokens: list[Token] = []
+        for arm in self.arms:
+            if arm not in active and arm.end > start and arm.start < end:
+                tokens += tokenise(self.outline.code, start, max(start, arm.start))
+                start = arm.end
+        return tokens + tokenise(self.outline.code, start, max(start, end))
+
+    def _body(self, active: frozenset[Arm]) -> list[Token]:
+        tokens = self._tokens(self.region.body, self.region.end, active)
+        for directive in reversed(self.directives):
+            index = bisect_left(tokens, directive.start, key=written_at)
+            if directive.name == "include" and index and _between_statements(tokens, index):
+                tokens[index:index] = made([prelude.UNSEEN_CODE, "(", ")", ";"], tokens[index - 1])
+        if self.region.form == "data" and tokens:
+            return made(["{", "auto", prelude.ANY_VALUE, "="], tokens[0]) + tokens + made(";}", tokens[-1])
+        return tokens
+
+    def _head(self, expander: Expander, active: frozenset[Arm], brace: Token) -> list[Token]:
+        """A head of our own around the real parameters: specifiers are where macros abound."""
+        region = self.region
+        parameters = self._tokens(*region.parameters, active) if region.parameters else []
+        if region.form == "old-style":
+            names = [token for token in parameters if is_name(token[0])]
+            declared = [part for name in names for part in (*made([",", prelude.ANY_TYPE], name), name)]
+            parameters = [*parameters[:1], *declared[1:], *parameters[-1:]]
+        parameters = plain(expander.expand(parameters))
+        if region.name.endswith(")") or not parameters or closer(parameters, 0) != len(parameters) - 1:
+            parameters = made("()", brace)
+        head = made(["void", "f"], brace) + parameters
+        if region.initialisers is not None and self.cpp:
+            head += plain(expander.expand(self._tokens(region.initialisers, region.body, active)))
+        return head
+
+
+def _between_statements(tokens: list[Token], index: int) -> bool:
+    previous = tokens[index - 1][0]
+    if previous == "{":
+        return index == 1 or tokens[index - 2][0] in (")", "else", "do", ";")
+    return previous in (";", "}", ":")
