@@ -1,0 +1,239 @@
+"""Mine labels, then fit, export and evaluate the model."""
+
+from __future__ import annotations
+
+import argparse
+import os
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from defectbot.core.errors import UsageError
+from defectbot.training.names import RULES, SPLITS, Variant
+
+if TYPE_CHECKING:
+    from defectbot.training.corpus import Clone, ListedProject
+
+TRAIN_EXTRA = ("onnx", "torch", "tqdm")
+LABELS = Path("benchmarks/labels")
+REPORT_PRECISION = 0.8
+BLOCK_PRECISION = 0.9
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    steps = parser.add_subparsers(dest="step", metavar="STEP", required=True)
+
+    def add(
+        step: Callable[[argparse.Namespace], None], *shared: argparse.ArgumentParser
+    ) -> argparse.ArgumentParser:
+        name = step.__name__.lstrip("_")
+        command = steps.add_parser(name, parents=shared, help=step.__doc__, description=step.__doc__)
+        command.set_defaults(run_step=step)
+        return command
+
+    corpus, clones, batch, labels, model, seed, variants = (
+        argparse.ArgumentParser(add_help=False) for _ in range(7)
+    )
+    _option(corpus, "--work", Path("work"), "folder for intermediate files")
+    _option(corpus, "--listing", Path("benchmarks/training-projects.csv"), "the projects and their splits")
+    corpus.add_argument("--projects", nargs="+", default=[], metavar="OWNER/NAME", help="only these projects")
+    clones.add_argument("--git-dir", required=True, help="where clones lie, e.g. 'clones/{owner}/{name}.git'")
+    batch.add_argument("--splits", nargs="+", choices=SPLITS, default=SPLITS, help="only these splits")
+    _option(batch, "--jobs", os.cpu_count() or 1, "projects to work on at once", _positive)
+    _option(labels, "--labels", LABELS, "folder of label lists")
+    _option(model, "--model", Path("models/defects"), "the full model's folder")
+    _option(seed, "--seed", 0, "seed of every random choice")
+    variants.add_argument("--variants", nargs="+", type=Variant, choices=list(Variant), default=list(Variant))
+
+    add(_fixes, corpus, clones, batch)
+
+    mine = add(_mine, corpus, clones, batch, labels)
+    _option(mine, "--commits", 60, "most fixes to read in a project; 0 reads all", _count)
+
+    survey = add(_survey, corpus, clones, batch, seed)
+    _option(survey, "--megabytes", 0.75, "source to read in a revision; 0 reads all")
+
+    sample = add(_sample, corpus, clones, labels, model, seed)
+    sample.add_argument("folder", type=Path, help="where the sheets and their key go")
+    sample.add_argument("--split", choices=SPLITS, required=True)
+    sample.add_argument("--rules", nargs="+", choices=RULES, default=RULES, help="only these rules")
+    sample.add_argument("--reported", action="store_true", help="draw only from the model's findings")
+    _option(sample, "--count", 100, "sites of each rule, or with --reported findings in all", _positive)
+    _option(sample, "--sheets", 1, "sheets to divide the sites among", _positive)
+
+    record = add(_record)
+    record.add_argument("folder", type=Path, help="the folder that `sample` wrote")
+    record.add_argument("answers", type=Path, nargs="+", help="files of `id,verdict,reason` lines")
+    _option(record, "--into", LABELS / "audited.csv", "the audit to add to")
+
+    add(_rows, corpus, clones, batch, labels)
+
+    fit = add(_fit, corpus, variants, seed)
+    _option(fit, "--epochs", 30, "passes over the train split", _positive)
+
+    export = add(_export, corpus, variants, model)
+    for use, default in (("report", REPORT_PRECISION), ("block", BLOCK_PRECISION)):
+        export.add_argument(
+            f"--{use}-precision",
+            nargs="+",
+            type=_precision,
+            default=[],
+            metavar="[RULE=]SHARE",
+            help=f"validation precision needed to {use} (default: {default})",
+        )
+
+    evaluate = add(_evaluate, corpus, model)
+    evaluate.add_argument("--split", choices=SPLITS, default="test")
+    evaluate.add_argument("--audit", type=Path, metavar="CSV", help="only give the precision of this audit")
+
+
+def run(options: argparse.Namespace) -> int:
+    try:
+        options.run_step(options)
+    except ModuleNotFoundError as error:
+        if error.name not in TRAIN_EXTRA:
+            raise
+        raise UsageError(
+            f"training needs {error.name}; run `pip install -e '.[train]'` in the source folder"
+        ) from error
+    return 0
+
+
+def _fixes(options: argparse.Namespace) -> None:
+    """list the small commits whose message names a kind of defect"""
+    from defectbot.training.fixes import list_fixes
+
+    list_fixes(_clones(options, options.splits), options.work, options.jobs)
+
+
+def _mine(options: argparse.Namespace) -> None:
+    """label the sites that those commits remove, and those that outlive them"""
+    from defectbot.training.mining import mine
+
+    mine(_clones(options, options.splits), options.work, options.labels, options.commits, options.jobs)
+
+
+def _survey(options: argparse.Namespace) -> None:
+    """collect natural sites at each listed commit and five years earlier"""
+    from defectbot.training.survey import survey
+
+    survey(_clones(options, options.splits), options.work, options.megabytes, options.seed, options.jobs)
+
+
+def _sample(options: argparse.Namespace) -> None:
+    """draw surveyed sites and write audit sheets"""
+    from defectbot.scoring.model import Model
+    from defectbot.training.labels import audited_places
+    from defectbot.training.sampling import draw_findings, draw_sites, unaudited
+    from defectbot.training.sheets import write_sheets
+    from defectbot.training.survey import surveyed_sites
+
+    clones = _clones(options, [options.split])
+    pool = [each for each in surveyed_sites(clones, options.work) if each.site.rule in options.rules]
+    pool = unaudited(pool, audited_places(options.labels))
+    if options.reported:
+        drawn = draw_findings(pool, Model.load(options.model), options.count, options.seed)
+    else:
+        drawn = draw_sites(pool, options.rules, options.count, options.seed)
+    write_sheets(drawn, clones, options.folder, options.sheets)
+
+
+def _record(options: argparse.Namespace) -> None:
+    """merge the answers to audit sheets into an audit"""
+    from defectbot.training.sheets import record
+
+    record(options.folder, options.answers, options.into)
+
+
+def _rows(options: argparse.Namespace) -> None:
+    """derive the features of every label with today's engine"""
+    from defectbot.training.rows import derive_rows
+
+    derive_rows(_clones(options, options.splits), options.work, options.labels, options.jobs)
+
+
+def _fit(options: argparse.Namespace) -> None:
+    """fit the model and its simpler variants"""
+    from defectbot.training.fitting import fit
+    from defectbot.training.rows import load_rows
+
+    rows = load_rows(_projects(options, ["train", "validation"]), options.work)
+    for variant in options.variants:
+        fit(rows, variant, options.work, options.epochs, options.seed)
+
+
+def _export(options: argparse.Namespace) -> None:
+    """write the int8 model, with its calibration and thresholds"""
+    from defectbot.training.export import export
+    from defectbot.training.rows import load_rows
+
+    rows = load_rows(_projects(options, ["validation"]), options.work)
+    report = _by_rule(options.report_precision, REPORT_PRECISION)
+    block = _by_rule(options.block_precision, BLOCK_PRECISION)
+    for variant in options.variants:
+        export(rows, variant, options.work, options.model, report, block)
+
+
+def _evaluate(options: argparse.Namespace) -> None:
+    """compare the model with the flow alone and with its variants"""
+    from defectbot.scoring.model import Model
+    from defectbot.training.evaluation import print_agreement, print_audit, print_comparison
+    from defectbot.training.rows import load_rows
+    from defectbot.training.survey import surveyed_sites
+
+    if options.audit:
+        print_audit(options.audit)
+        return
+    model = Model.load(options.model)
+    rows = load_rows(_projects(options, ["validation", options.split]), options.work)
+    print_comparison(rows, options.split, options.work, model)
+    surveyed = surveyed_sites(_projects(options, [options.split]), options.work)
+    print_agreement([each.site for each in surveyed], options.split, options.work, model)
+
+
+def _projects(options: argparse.Namespace, splits: Sequence[str]) -> list[ListedProject]:
+    from defectbot.training.corpus import listed_projects
+
+    return listed_projects(options.listing, options.projects, splits)
+
+
+def _clones(options: argparse.Namespace, splits: Sequence[str]) -> list[Clone]:
+    from defectbot.training.corpus import find_clones
+
+    return find_clones(_projects(options, splits), options.git_dir)
+
+
+def _option(
+    parser: argparse.ArgumentParser,
+    flag: str,
+    default: object,
+    purpose: str,
+    parse: Callable[[str], object] | None = None,
+) -> None:
+    parser.add_argument(
+        flag, type=parse or type(default), default=default, help=f"{purpose} (default: %(default)s)"
+    )
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError("must be a whole number")
+    return int(text)
+
+
+def _positive(text: str) -> int:
+    if not _count(text):
+        raise argparse.ArgumentTypeError("must be at least 1")
+    return int(text)
+
+
+def _precision(text: str) -> dict[str, float]:
+    rule, _, share = text.rpartition("=")
+    if rule not in ("", *RULES) or not share.replace(".", "", 1).isdecimal() or float(share) > 1:
+        raise argparse.ArgumentTypeError(f"expected a share such as 0.8 or {RULES[0]}=0.7")
+    return dict.fromkeys([rule] if rule else RULES, float(share))
+
+
+def _by_rule(given: Sequence[dict[str, float]], default: float) -> dict[str, float]:
+    """Later values win."""
+    return dict.fromkeys(RULES, default) | {rule: share for each in given for rule, share in each.items()}

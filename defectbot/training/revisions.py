@@ -1,0 +1,151 @@
+"""The engine, run over many revisions of one project."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+from collections import Counter
+from collections.abc import Collection, Hashable
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from defectbot.change import Repository
+from defectbot.core.errors import Unanalysable
+from defectbot.core.findings import Site
+from defectbot.core.summary import FunctionHints
+from defectbot.core.tree import SourceTree
+from defectbot.project import FunctionSpan, OutlineCache, Project, Unit
+from defectbot.rules import find_sites
+from defectbot.training.corpus import Clone
+from defectbot.training.labels import Place
+from defectbot.training.names import RULES
+
+
+@dataclass(frozen=True)
+class Observation:
+    """A site at one revision of a project."""
+
+    project: str
+    commit: str
+    site: Site
+    function_lines: range
+    function_digest: str
+
+    @property
+    def place(self) -> Place:
+        site = self.site
+        return Place(self.project, self.commit, site.path, site.line, site.rule, site.function, site.variable)
+
+    @property
+    def identity(self) -> tuple[str, ...]:
+        """Equal for the same site at another revision, even if its file has moved to another folder."""
+        site = self.site
+        name = PurePosixPath(site.path).name
+        return (self.project, name, site.function, site.rule, site.variable, site.statement)
+
+
+class RememberingTree:
+    """Answers a search from earlier revisions' answers, since `git grep` inflates every blob of a commit."""
+
+    def __init__(self, tree: SourceTree, holders: dict[str, set[str]]) -> None:
+        self._tree = tree
+        self._holders = holders
+
+    def paths(self) -> Collection[str]:
+        return self._tree.paths()
+
+    def read(self, path: str) -> bytes:
+        return self._tree.read(path)
+
+    def version(self, path: str) -> Hashable:
+        return self._tree.version(path)
+
+    def search(self, words: Collection[str]) -> Collection[str]:
+        if unknown := [word for word in words if not self._remembers(word)]:
+            texts = {path: self.read(path) for path in self._tree.search(unknown)}
+            for word in unknown:
+                whole_word = re.compile(rb"\b%b\b" % re.escape(word.encode()))
+                self._holders[word] = {
+                    path for path, text in texts.items() if word.encode() in text and whole_word.search(text)
+                }
+        return sorted({path for word in words for path in self._holders[word]})
+
+    def _remembers(self, word: str) -> bool:
+        """False also when a file that held the word is gone: it may have moved."""
+        paths = self.paths()
+        return word in self._holders and all(path in paths for path in self._holders[word])
+
+
+class History:
+    """What the revisions of a project share."""
+
+    def __init__(self, clone: Clone) -> None:
+        self._name = clone.name
+        self._repository = Repository.open_bare(clone.git_dir)
+        self._outlines = OutlineCache()
+        self._holders: dict[str, set[str]] = {}
+
+    def at(self, commit: str) -> Revision:
+        tree = RememberingTree(self._repository.commit_tree(commit), self._holders)
+        return Revision(self._name, commit, tree, Project(tree, FunctionHints(), self._outlines))
+
+    def vendored_or_generated(self, commit: str, paths: Collection[str]) -> set[str]:
+        return self._repository.commit_tree(commit).vendored_or_generated(paths)
+
+    def close(self) -> None:
+        self._repository.close()
+
+
+class Revision:
+    def __init__(self, name: str, commit: str, tree: SourceTree, project: Project) -> None:
+        self.commit = commit
+        self.tree = tree
+        self.skipped_files: Counter[str] = Counter()
+        self.skipped_functions: Counter[str] = Counter()
+        self._name = name
+        self._project = project
+
+    def unit(self, path: str) -> Unit | None:
+        """None, with the reason counted, for a file that cannot be analysed. A gap counts as one function."""
+        try:
+            unit = self._project.unit(path)
+            self.skipped_functions.update(gap.reason for gap in unit.gaps)
+            return unit
+        except Exception as error:  # As in the hook, one file's failure is a skip.
+            self.skipped_files[_reason(error)] += 1
+            return None
+
+    def observe(self, unit: Unit, function: FunctionSpan) -> list[Observation] | None:
+        """None, with the reason counted, for a function that cannot be analysed."""
+        try:
+            sites = find_sites(unit, function)
+        except Exception as error:
+            self.skipped_functions[_reason(error)] += 1
+            return None
+        return [
+            Observation(self._name, self.commit, site, lines_of(function), _digest(unit, function))
+            for site in sites
+            if site.rule in RULES
+        ]
+
+    def lines(self, path: str) -> list[str]:
+        """The file's text, in which line 1 is at index 1."""
+        return ["", *self.tree.read(path).decode(errors="replace").split("\n")]
+
+
+def lines_of(function: FunctionSpan) -> range:
+    return range(function.first_line, function.last_line + 1)
+
+
+def mentions(text: str, variable: str) -> bool:
+    return re.search(rf"(?<!\w){re.escape(variable)}(?!\w)", text) is not None
+
+
+def _digest(unit: Unit, function: FunctionSpan) -> str:
+    return hashlib.sha256(repr(unit.digest(function)).encode()).hexdigest()
+
+
+def _reason(error: Exception) -> str:
+    if isinstance(error, Unanalysable):
+        return re.sub(r"\d+", "N", str(error))  # So that reasons which differ by a line number add up.
+    return f"internal failure: {type(error).__name__}"
