@@ -79,8 +79,7 @@ class _Check:
         file = self._after.file(path)
         for gap in file.gaps:
             if all(gap in edits.of_file(path).new_gaps for edits in self._edits_by_parent):
-                place = f"lines {gap.first_line} to {gap.first_line + len(gap.lines) - 1}"
-                self._skipped.append(Skip(path, None, f"{place}: {gap.reason}"))
+                self._skipped.append(Skip(path, None, f"{gap.place}: {gap.reason}"))
         changed = [set(edits.changed_functions(path)) for edits in self._edits_by_parent]
         return [function for function in file.functions if all(function in each for each in changed)]
 

@@ -36,6 +36,11 @@ class Gap:
     lines: Sequence[str]
     reason: str
 
+    @property
+    def place(self) -> str:
+        first, last = self.first_line, self.first_line + len(self.lines) - 1
+        return f"line {first}" if first == last else f"lines {first} to {last}"
+
 
 @dataclass(frozen=True)
 class SourceFile:

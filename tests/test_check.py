@@ -146,6 +146,17 @@ def test_what_is_not_c_is_a_named_skip(repo, check):
     assert [skip["path"] for skip in check("notes.txt").skipped] == ["notes.txt"]
 
 
+def test_lines_outside_any_function_are_a_skip_only_when_touched(repo, check):
+    opened_by_a_macro = "BEGIN_HANDLER\n    if (ready) { start(1); }\nEND_HANDLER;\n"
+    repo.stage({"a.c": opened_by_a_macro})
+    assert [skip["reason"].partition(":")[0] for skip in check().skipped] == ["line 2"]
+    repo.commit()
+    repo.stage({"a.c": sound() + opened_by_a_macro})
+    assert check().skipped == []
+    repo.stage({"a.c": sound() + opened_by_a_macro.replace("1", "2")})
+    assert len(check().skipped) == 1
+
+
 @pytest.mark.parametrize("side", ["HEAD:a.c", ":a.c"])
 def test_a_missing_blob_is_a_named_skip(repo, check, side):
     repo.commit({"a.c": faulty()})

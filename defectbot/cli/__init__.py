@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import argparse
+import atexit
+import gc
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -18,6 +20,9 @@ _COMMANDS = {
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    # A run makes many objects and little garbage, so frequent collections and a last one only cost time.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     return within_boundary(lambda: _dispatch(sys.argv[1:] if arguments is None else arguments))
 
 

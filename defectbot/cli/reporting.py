@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import gc
 import os
 import sys
 from pathlib import Path
@@ -34,11 +33,7 @@ def add_report_options(parser: argparse.ArgumentParser) -> None:
 
 
 def check_and_report(change: Change, options: argparse.Namespace) -> int:
-    settings = _settings(change.root, options.config)
-    # The analysis allocates many objects and few cycles, so frequent collections only cost time.
-    gc.freeze()
-    gc.set_threshold(200_000)
-    outcome = check(change, settings)
+    outcome = check(change, _settings(change.root, options.config))
     if options.format == "json":
         sys.stdout.write(render_json(outcome))
     else:
