@@ -48,7 +48,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(_fixes, corpus, clones, batch)
 
     mine = add(_mine, corpus, clones, batch, labels)
-    _option(mine, "--commits", 60, "most fixes to read in a project; 0 reads all", _count)
+    _option(mine, "--commits", 100, "most fixes to read in a project; 0 reads all", _count)
+    _option(mine, "--seconds", 0.0, "processor time after which a project starts no new fix; 0 is no limit")
 
     survey = add(_survey, corpus, clones, batch, seed)
     _option(survey, "--megabytes", 0.75, "source to read in a revision; 0 reads all")
@@ -110,7 +111,14 @@ def _mine(options: argparse.Namespace) -> None:
     """label the sites that those commits remove, and those that outlive them"""
     from defectbot.training.mining import mine
 
-    mine(_clones(options, options.splits), options.work, options.labels, options.commits, options.jobs)
+    mine(
+        _clones(options, options.splits),
+        options.work,
+        options.labels,
+        options.commits,
+        options.seconds,
+        options.jobs,
+    )
 
 
 def _survey(options: argparse.Namespace) -> None:

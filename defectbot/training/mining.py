@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import closing
@@ -21,6 +22,8 @@ from defectbot.training.workspace import Stamp, Store, engine_version
 
 CLEAN_AFTER_YEARS = 3
 MAX_CLEAN_SITES_A_FILE = 8
+MAX_FUNCTION_LINES = 400
+"""The few longer functions would take most of the time."""
 
 Mined = list[tuple[Observation, Source]]
 
@@ -29,12 +32,16 @@ def mine_store(work: Path) -> Store[Mined]:
     return Store(work, "mine")
 
 
-def mine(clones: Sequence[Clone], work: Path, labels_folder: Path, max_commits: int, jobs: int) -> None:
+def mine(
+    clones: Sequence[Clone], work: Path, labels_folder: Path, max_commits: int, seconds: float, jobs: int
+) -> None:
     """Replaces these projects' rows in the list of mined labels."""
     list_fixes(clones, work, jobs)
     store = mine_store(work)
-    compute = partial(_mine_project, work=work, max_commits=max_commits)
-    store.fill(clones, compute, lambda clone: Stamp(clone.commit, engine_version(), (max_commits,)), jobs)
+    compute = partial(_mine_project, work=work, max_commits=max_commits, seconds=seconds)
+    store.fill(
+        clones, compute, lambda clone: Stamp(clone.commit, engine_version(), (max_commits, seconds)), jobs
+    )
 
     splits = {clone.name: clone.split for clone in clones}
     path = labels_folder / MINED_FILE
@@ -54,18 +61,19 @@ def most_promising(fixes: Sequence[Fix], limit: int) -> list[Fix]:
     """The kinds in turn, those named in the subject first. A limit of 0 takes all."""
     ranked = sorted(fixes, key=lambda fix: not fix.named_in_subject)
     queues = [[fix for fix in ranked if fix.rules[0] == rule] for rule in RULES]
-    chosen = [fix for turn in zip_longest(*queues) for fix in turn if fix is not None][: limit or None]
-    # Neighbours in time share most of their headers.
-    return sorted(chosen, key=lambda fix: -fix.time)
+    return [fix for turn in zip_longest(*queues) for fix in turn if fix is not None][: limit or None]
 
 
-def _mine_project(clone: Clone, work: Path, max_commits: int) -> Mined:
+def _mine_project(clone: Clone, work: Path, max_commits: int, seconds: float) -> Mined:
+    started = time.process_time()
     old_enough = clone.listed_time() - CLEAN_AFTER_YEARS * SECONDS_A_YEAR
     defects: dict[tuple[str, ...], Observation] = {}
     clean: list[Observation] = []
     with closing(History(clone)) as history:
         survivors = _Survivors(history.at(clone.commit))
         for fix in most_promising(fix_store(work).load(clone), max_commits):
+            if seconds and time.process_time() - started > seconds:
+                break
             before, after = history.at(fix.parent), history.at(fix.commit)
             for path in fix.hunks:
                 if (unit := before.unit(path)) is None:
@@ -80,6 +88,10 @@ def _mine_project(clone: Clone, work: Path, max_commits: int) -> Mined:
     ]
 
 
+def _affordable(unit: Unit) -> list[FunctionSpan]:
+    return [function for function in unit.functions if len(lines_of(function)) <= MAX_FUNCTION_LINES]
+
+
 def _subject(observation: Observation) -> tuple[str, str, str]:
     return (observation.site.function, observation.site.rule, observation.site.variable)
 
@@ -89,7 +101,7 @@ def _fixed_sites(fix: Fix, path: str, unit: Unit, before: Revision, after: Revis
     hunks = fix.hunks[path]
     candidates = [
         (function, named)
-        for function in unit.functions
+        for function in _affordable(unit)
         if any(_touches(hunk, function) for hunk in hunks)
         and (named := [each for each in before.observe(unit, function) or () if each.site.rule in fix.rules])
     ]
@@ -159,7 +171,7 @@ class _Survivors:
         standing = self._standing(path)
         names = set(standing.values())
         claimed: list[Observation] = []
-        for function in unit.functions:
+        for function in _affordable(unit):
             if function.name in names and len(claimed) < MAX_CLEAN_SITES_A_FILE:
                 observations = revision.observe(unit, function) or ()
                 claimed += [each for each in observations if standing.pop(each.identity, None)]
@@ -176,7 +188,7 @@ class _Survivors:
         if path not in self._unclaimed:
             self._unclaimed[path] = {}
             if unit := self._latest.unit(path):
-                for function in unit.functions:
+                for function in _affordable(unit):
                     for observation in self._latest.observe(unit, function) or ():
                         self._unclaimed[path][observation.identity] = function.name
         return self._unclaimed[path]
