@@ -2,19 +2,11 @@
 
 from __future__ import annotations
 
-from enum import StrEnum
+from collections.abc import Collection
 from typing import Protocol
 
 from defectbot.core.summary import Summary
-
-
-class TypeKind(StrEnum):
-    SCALAR = "scalar"
-    POINTER = "pointer"
-    REFERENCE = "reference"
-    ARRAY = "array"
-    CLASS = "class"
-    UNKNOWN = "unknown"
+from defectbot.core.types import TypeKind
 
 
 class Names(Protocol):
@@ -23,6 +15,9 @@ class Names(Protocol):
 
     def enumerator(self, name: str) -> tuple[bool, int | None]:
         """Whether the name is an enumerator, and its value if that is known."""
+
+    def is_exhaustive(self, labels: Collection[str]) -> bool:
+        """Whether these case labels are all the real values of one enumeration."""
 
     def summary(self, name: str) -> Summary:
         """What is known of a callee without reading its body."""

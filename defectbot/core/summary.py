@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from defectbot.core.types import TypeKind
+
 
 @dataclass(frozen=True)
 class Summary:
@@ -17,6 +19,7 @@ class Summary:
     never_returns: bool = False
     may_return_null: bool = False
     never_null: bool = False
+    result: TypeKind = TypeKind.UNKNOWN
     by_value: frozenset[int] | None = None
     """In C++, the arguments (from 0) that no overload takes by reference. None when unknown."""
     variadic_from: int | None = None

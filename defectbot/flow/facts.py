@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import operator
 from collections.abc import Callable
 from typing import NamedTuple
@@ -41,6 +42,9 @@ _ARITHMETIC: dict[str, Callable[[int, int], int]] = {
     "|": operator.or_,
     "^": operator.xor,
     "<<": lambda number, shift: number << min(max(shift, 0), 64),
+    ">>": lambda number, shift: number >> min(max(shift, 0), 64),
+    "/": lambda number, divisor: int(number / (divisor or 1)),
+    "%": lambda number, divisor: int(math.fmod(number, divisor or 1)),
 }
 _MAX_SAME_PLACES = 4
 
@@ -65,7 +69,7 @@ def _fold(name: str, operands: tuple[Value, ...]) -> Value:
         return None
     if len(operands) == 2:
         left, right = operands
-        if name in ("&", "*") and 0 in operands:
+        if (name in ("&", "*") and 0 in operands) or (name in ("/", "%") and left == 0):
             return 0
         if name in ("+", "|") and 0 in operands:
             return right if left == 0 else left
@@ -94,6 +98,8 @@ def range_of(value: Value, facts: Facts) -> Range:
             return ((1, INFINITY),)
         if value.operator == "size":
             return ((0, INFINITY),)
+        if value.operator in ("&", "%") and isinstance(limit := value.operands[-1], int) and limit > 0:
+            return ((0, limit - (value.operator == "%")),)
         if value.operator == "|" and any(isinstance(each, int) and each for each in value.operands):
             return NOT_ZERO
     return ANYTHING
@@ -142,9 +148,15 @@ def assume(facts: Facts, condition: Value, holds: bool, ends_loop: bool = False)
         # A counter stops at its bound rather than beyond it, and a count is not negative.
         low, high = wanted[0]
         narrowed = intersection(narrowed, exactly(high if low == -INFINITY else low))
+        if narrowed == exactly(-1) and _counts_up_to(condition, subject):
+            return None
     if not narrowed or isinstance(subject, int):
         return None
     return {**facts, subject: narrowed}
+
+
+def _counts_up_to(condition: Value, bound: Value) -> bool:
+    return isinstance(condition, Operation) and condition.operator == "<=" and condition.operands[1] == bound
 
 
 def forget(facts: Facts, place: Place) -> Facts:
@@ -198,6 +210,8 @@ def _after_step(facts: Facts, place: Place, change: Operation) -> Range:
     step = range_of(resolve(change.operands[1], facts), facts)[0][0]
     if change.operator == "+" and step > 0 and lowest >= -1:
         return ((min(lowest + step, 1), INFINITY),)
+    if change.operator == "-" and change.operands[1] == 1 and isinstance(resolve(place, facts), int):
+        return ((lowest - 1 - (lowest > 2), lowest - 1),) if lowest > 0 else ANYTHING  # retries are left
     return ANYTHING
 
 

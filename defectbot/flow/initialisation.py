@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from defectbot.flow.facts import Facts
+from defectbot.flow.liveness import liveness
 from defectbot.flow.solver import Bits, Direction, Effect
 from defectbot.ir.steps import Assign, Declare, Escape, Form, Graph, Load, Step, Use
 from defectbot.ir.values import Place, Variable
@@ -66,8 +67,16 @@ def suspects(graph: Graph, is_tracked: Callable[[Variable], bool]) -> list[Unset
     }
     if not found:
         return []
-    # Where nothing else has written a variable, an undeclared callee that takes it is a macro that does.
-    macro_written = {step.place.variable for step in never_written(graph) if step.use is Use.UNSURE_ARGUMENT}
+    # An undeclared callee is a macro that writes its argument if nothing else has, and the value is then used.
+    unwritten = never_written(graph)
+    macro_written = {
+        step.place.variable
+        for step, live in liveness(graph).at_steps()
+        if isinstance(step, Load)
+        and step in unwritten
+        and step.use is Use.UNSURE_ARGUMENT
+        and step.place.variable.bit & live
+    }
     return [Unset(Place(variable), variable in macro_written) for variable in found]
 
 

@@ -9,11 +9,16 @@ from defectbot.ir.steps import Assign, Block, Declare, Escape, Graph, Load, Step
 from defectbot.ir.values import Storage
 
 
+def liveness(graph: Graph) -> Bits:
+    """The variables that some later step may read."""
+    return Bits(graph, Direction.BACKWARD, _liveness)
+
+
 def dead_stores(graph: Graph) -> list[Assign]:
     """Constant conditions and calls that never return cut no path here: another build may take it."""
     dead = [
         step
-        for step, live in Bits(graph, Direction.BACKWARD, _liveness).at_steps()
+        for step, live in liveness(graph).at_steps()
         if isinstance(step, Assign)
         and not step.place.path
         and step.place.variable.storage in (Storage.LOCAL, Storage.PARAMETER)

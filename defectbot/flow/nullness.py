@@ -121,7 +121,7 @@ def suspects(graph: Graph, summary: Summaries, is_assertion: Callable[[Assume], 
 
 
 def _starts(graph: Graph, pointers: dict[Place, int], summary: Summaries) -> dict[Place, set[Step]]:
-    results = {
+    results: dict[Value, Summary] = {
         step.result: summary(step.callee) for step in graph.steps if isinstance(step, Call) and step.result
     }
     starts: dict[Place, set[Step]] = defaultdict(set)

@@ -17,8 +17,9 @@ from defectbot.flow.solver import Bits, Direction, Effect, solve
 from defectbot.ir.steps import Assign, Assume, Block, Branch, Call, Declare, Dereference, Escape, Graph, Step
 from defectbot.ir.values import Operation, Place, Value, places_in, variable_bits
 
-MAX_STATES = 16
-MAX_WORK = 3_000_000
+# How many states a block may hold for each origin, by how much work its function has taken so far.
+STATE_BOUNDS = ((15_000, 12), (40_000, 3))
+MAX_WORK = 1_000_000
 
 # Of two witnesses, the one without these turns is the more convincing.
 _DOUBT = {Branch.LOOP_ENTRY: 20, Branch.NO_CASE: 30, Branch.CATCH: 20}
@@ -104,8 +105,9 @@ class Paths:
         ]
         for step in reversed(assignments * 2):
             if step.place in tests:
-                for place in (step.place, *places_in(step.value)):
-                    tests[place].add(~step.token)
+                tests[step.place].add(~step.token)
+                for place in places_in(step.value):
+                    tests[place] |= tests[step.place]
         return {place for place, tokens in tests.items() if len(tokens) > 1}
 
     def _test_effect(self, step: Step) -> Effect | None:
@@ -136,6 +138,7 @@ class _Search:
         self._own_bits = paths.bits(tracker.place)
         self._ahead = Bits(paths.graph, Direction.BACKWARD, self._ahead_effect)
         self._worth_keeping: dict[Value, bool] = {}
+        self._done: dict[Block, list[State]] = {}
         self.faults: dict[Step, list[State]] = defaultdict(list)
 
     def _ahead_effect(self, step: Step) -> Effect | None:
@@ -146,8 +149,11 @@ class _Search:
         return None if block.index else [State(None, {})]
 
     def transfer(self, block: Block, fact: list[State]) -> list[State]:
-        self._spend(len(fact) * (len(block.steps) + 1))
-        return [after for state in fact if (after := self._run(block, state))]
+        done = {id(state) for state in self._done.get(block, ())}
+        self._done[block] = fact
+        fresh = [state for state in fact if id(state) not in done]
+        self._spend(len(fresh) * (1 + len(block.steps) // 4))
+        return [after for state in fresh if (after := self._run(block, state))]
 
     def _spend(self, work: int) -> None:
         self._paths.work += work
@@ -203,10 +209,11 @@ class _Search:
         live = self._paths.tested_later.leaving(block) | self._own_bits
         states = list(known or ())
         changed = False
+        bound = next((bound for work, bound in STATE_BOUNDS if self._paths.work < work), 1)
         for state in incoming:
             if state.origin or ahead & _START_AHEAD:
-                self._spend(len(states) // 2)
-                changed |= _add(states, state._replace(facts=self._trimmed(state.facts, live)))
+                self._spend(len(states) // 2 + len(state.facts) // 8)
+                changed |= _add(states, state._replace(facts=self._trimmed(state.facts, live)), bound)
         return states if changed else None
 
     def _trimmed(self, facts: Facts, live: int) -> Facts:
@@ -258,25 +265,27 @@ def _unwind(trail: Trail | None) -> Iterator[Assume | Call]:
         trail = trail.earlier
 
 
-def _add(states: list[State], new: State) -> bool:
+def _add(states: list[State], new: State, bound: int) -> bool:
     """Puts a state among a block's states, and says whether that told anything new."""
     peers = [index for index, state in enumerate(states) if state.origin is new.origin]
     for index in peers:
         old = states[index]
         if known.covers(old.facts, new.facts):
+            if new.cost >= old.cost and (bound == 1 or not old.necessary & ~new.necessary):
+                return False
             states[index] = _combine(old, new, old.facts)
-            return states[index].necessary != old.necessary or states[index].cost != old.cost
+            return True
     for index in peers:
         old = states[index]
         if known.covers(new.facts, old.facts) or known.blends_exactly(old.facts, new.facts):
             del states[index]
-            _add(states, _combine(old, new, known.blend(old.facts, new.facts)))
+            _add(states, _combine(old, new, known.blend(old.facts, new.facts)), bound)
             return True
-    if len(peers) < MAX_STATES:
+    if len(peers) < bound:
         states.append(new)
         return True
     old = states.pop(min(peers, key=lambda index: known.differences(states[index].facts, new.facts)))
-    _add(states, _combine(old, new, known.blend(old.facts, new.facts))._replace(blurred=True))
+    _add(states, _combine(old, new, known.blend(old.facts, new.facts))._replace(blurred=True), bound)
     return True
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from enum import Enum, auto
-from heapq import heappop, heappush
 from typing import Generic, Protocol, TypeVar
 
 from defectbot.ir.steps import Block, Graph, Step
@@ -32,23 +31,23 @@ class Analysis(Protocol, Generic[Fact]):
 def solve(graph: Graph, analysis: Analysis[Fact]) -> list[Fact | None]:
     """What holds on reaching each block, in the analysis's direction, by block index."""
     forward = analysis.direction is Direction.FORWARD
-    sign = 1 if forward else -1
+    order = graph.blocks if forward else graph.blocks[::-1]
     facts = [analysis.initial(block) for block in graph.blocks]
-    queue = sorted(sign * index for index, fact in enumerate(facts) if fact is not None)
-    queued = set(queue)
-    while queue:
-        queued.remove(position := heappop(queue))
-        block = graph.blocks[abs(position)]
-        reaching = facts[block.index]
-        assert reaching is not None
-        leaving = analysis.transfer(block, reaching)
-        for neighbour in block.successors if forward else block.predecessors:
-            joined = analysis.join(facts[neighbour.index], leaving, neighbour)
-            if joined is not None:
-                facts[neighbour.index] = joined
-                if (position := sign * neighbour.index) not in queued:
-                    queued.add(position)
-                    heappush(queue, position)
+    waiting = {block for block in order if facts[block.index] is not None}
+    # Whole sweeps, since settling each inner loop first would multiply the work of nested ones.
+    while waiting:
+        for block in order:
+            if block not in waiting:
+                continue
+            waiting.remove(block)
+            reaching = facts[block.index]
+            assert reaching is not None
+            leaving = analysis.transfer(block, reaching)
+            for neighbour in block.successors if forward else block.predecessors:
+                joined = analysis.join(facts[neighbour.index], leaving, neighbour)
+                if joined is not None:
+                    facts[neighbour.index] = joined
+                    waiting.add(neighbour)
     return facts
 
 

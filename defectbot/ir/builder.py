@@ -10,7 +10,8 @@ from contextlib import contextmanager
 from tree_sitter import Node
 
 from defectbot.core.errors import Unanalysable
-from defectbot.core.names import Names, TypeKind
+from defectbot.core.names import Names
+from defectbot.core.types import TypeKind
 from defectbot.ir.steps import Block, Branch, Escape, Step, Use
 from defectbot.ir.values import SYMBOL_BASE, Place, Storage, Value, Variable
 from defectbot.syntax.functions import ParsedFunction

@@ -6,8 +6,8 @@ import re
 
 from tree_sitter import Node
 
-from defectbot.core.names import TypeKind
 from defectbot.core.summary import Summary
+from defectbot.core.types import TypeKind
 from defectbot.ir.assertions import Demand, demand_of
 from defectbot.ir.builder import child, unwrapped
 from defectbot.ir.expressions import NAMES, Expressions, operation
@@ -25,6 +25,7 @@ _MUTATOR = re.compile(
 )
 _SAYS_UNUSED = re.compile(r"(?i)unused|unreferenced|ignore_unused")
 _RETURNS_TWICE = re.compile(r"(?i)setjmp|^vfork$|^getcontext$")
+_KEEPS_REFERENCES = re.compile(r"(?i)ref$|reference_wrapper$|tie$|make_(unique|shared)$")
 _UNKNOWN = Summary()
 
 
@@ -38,7 +39,8 @@ class Calls(Expressions):
         if callee.type == "field_expression":
             return self._member_call(callee, arguments, use)
         name = self._plain_name(callee)
-        if name is None or self.local(name):
+        # A number cannot be called: in `major = major(device)` the second is an unseen macro.
+        if name is None or ((local := self.local(name)) and local.kind is not TypeKind.SCALAR):
             return self._indirect_call(callee, arguments, use)
         if len(arguments) == 1 and self._is_conversion(name, written):
             if self.text(callee).endswith("&>"):
@@ -52,6 +54,7 @@ class Calls(Expressions):
             if handled:
                 return result
         self.returns_twice |= bool(_RETURNS_TWICE.search(name))
+        self.understood.add(first_token(callee))
         summary = self.names.summary(name)
         values = self._arguments(arguments, summary, name)
         for index in summary.dereferences:
@@ -127,11 +130,12 @@ class Calls(Expressions):
         may_be_macro = bool(name) and not summary.declared and not name.startswith(".")
         if may_be_macro and name.isupper():
             return [self._macro_argument(argument) for argument in arguments]
-        is_type = self.cpp and (name.endswith("ref") or self.names.type_kind(name) is TypeKind.CLASS)
+        is_own_class = not name.startswith("std::") and self.names.type_kind(name) is TypeKind.CLASS
+        may_keep = self.cpp and (is_own_class or bool(_KEEPS_REFERENCES.search(name)))
         values = []
         for index, argument in enumerate(arguments):
             if self.cpp and not summary.takes_by_value(index):
-                values.append(self.lend(argument, certain=summary.by_value is not None, retained=is_type))
+                values.append(self.lend(argument, certain=summary.by_value is not None, retained=may_keep))
             elif (
                 may_be_macro and argument.type == "identifier" and (local := self.local(self.text(argument)))
             ):
@@ -181,6 +185,7 @@ class Calls(Expressions):
             result = operation(f"{name}()", *values)
         if result is None and use is not Use.DISCARD:
             result = self.temporary()
+            result.variable.kind = self.names.summary(name).result
         if self.handlers:
             returned = Block()
             self.jump(returned, self.handlers[-1])

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from defectbot.core.names import TypeKind
+from defectbot.core.types import TypeKind
 from defectbot.ir.builder import child
 from defectbot.ir.conditions import Conditions
 from defectbot.ir.steps import Assign, Declare, Form, Load, Use
-from defectbot.ir.values import NOT_NULL, Place, Storage, Value, Variable
+from defectbot.ir.values import Place, Storage, Value, Variable
 from defectbot.syntax.parser import first_token, last_token
 
 _DERIVED = {
@@ -151,10 +151,5 @@ class Declarations(Conditions):
 def _deduced_kind(value: Value) -> TypeKind:
     if isinstance(value, int):
         return TypeKind.SCALAR
-    if (
-        isinstance(value, Place)
-        and not value.path
-        and value.variable.kind in (TypeKind.SCALAR, TypeKind.POINTER)
-    ):
-        return value.variable.kind
-    return TypeKind.POINTER if value == NOT_NULL else TypeKind.UNKNOWN
+    kind = value.variable.kind if isinstance(value, Place) and not value.path else TypeKind.UNKNOWN
+    return kind if kind in (TypeKind.SCALAR, TypeKind.POINTER) else TypeKind.UNKNOWN

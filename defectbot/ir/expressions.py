@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from tree_sitter import Node
 
-from defectbot.core.names import TypeKind
+from defectbot.core.types import TypeKind
 from defectbot.ir.builder import Builder, child, unwrapped
 from defectbot.ir.steps import Access, Assign, Assume, Block, Branch, Dereference, Escape, Form, Load, Use
 from defectbot.ir.values import DEREFERENCE, NOT_NULL, Operation, Place, Storage, Value, places_in
@@ -53,8 +53,8 @@ class Expressions(Builder):
             return self.address(child(node, "argument"), retained=use is not Use.ARGUMENT)
         if kind == "unary_expression":
             operand = self.value(child(node, "argument"), use if use is Use.CONDITION else Use.OPERAND)
-            if operator_of(node) == "-" and isinstance(operand, int):
-                return -operand
+            if operator_of(node) in "+-" and isinstance(operand, int):
+                return -operand if operator_of(node) == "-" else operand
             return operation(operator_of(node), operand)
         if kind == "update_expression":
             return self._update(node, use)
@@ -320,7 +320,8 @@ class Expressions(Builder):
             if everything_by_reference or variable.name in by_reference or "&" in texts[2:]:
                 self.emit(Escape(index, Place(variable), certain=True, retained=True))
             else:
-                self.emit(Load(index, Place(variable), Use.POSSIBLE))
+                is_listed = index <= last_token(captures)
+                self.emit(Load(index, Place(variable), Use.COPY if is_listed else Use.POSSIBLE))
         self.inner_functions.append(node)
 
 

@@ -270,6 +270,8 @@ class Statements(Declarations):
             dispatch.successors.append(Block([step], [target]))
         constants = [constant for _, constant, _ in switch.cases if isinstance(constant, int)]
         unmatched = operation("none-of", value, *constants)
+        if constants and self.names.is_exhaustive([self.text(label) for label, _, _ in switch.cases]):
+            unmatched = 0
         if switch.default:
             token = first_token(switch.default[0])
             step = Assume(token, token, unmatched, True, Branch.CASE)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
-from defectbot.core.names import TypeKind
+from defectbot.core.types import TypeKind
 
 
 class Storage(StrEnum):

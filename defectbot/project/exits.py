@@ -27,12 +27,13 @@ MAX_CALL_DEPTH = 3
 MAX_DEFINITIONS = 6
 
 _SOUNDS_FINAL = re.compile(
-    r"(?i)(^|_)(x?die|panic|fatal|abort|bug|unreachable|not_?reached|throw|raise)(f|x|v|_?(err(or)?|msg|exception))?$"
+    r"(?i)(^|_)(x?die|panic|fatal|fail|abort|bug|unreachable|not_?reached|throw|raise)(f|x|v|_?(err(or)?|msg|exception))?$"
     r"|^_*(die|panic|fatal|throw)|assert.*fail|fail.*assert|(^|_)(error|err|usage|and)_?exit$"
 )
 _MIGHT_BE_FINAL = re.compile(
     r"(?i)err|fail|fatal|die|exit|quit|abort|panic|usage|help|throw|raise|bug|oom|bad|mem|stop"
 )
+_ENDS_PROGRAM = re.compile(r"(?:exit|abort|longjmp)\s*\(|\bthrow\b")
 
 Definition = tuple[str, Region]
 
@@ -40,7 +41,7 @@ Definition = tuple[str, Region]
 class Exits:
     def __init__(self, project: Project) -> None:
         self._project = project
-        self._verdicts: dict[tuple[Definition, int], bool] = {}
+        self._verdicts: dict[tuple[Definition, int, str | None], bool] = {}
         self._elsewhere: dict[str, list[Definition]] = {}
 
     def never_returning(self, unit: Unit, names: Collection[str]) -> set[str]:
@@ -53,24 +54,35 @@ class Exits:
         definitions = self._definitions(unit, name) if depth else []
         if not definitions:
             return bool(_SOUNDS_FINAL.search(unqualified(name)))
-        return len(definitions) <= MAX_DEFINITIONS and all(self._ends(each, depth) for each in definitions)
+        if len(definitions) > MAX_DEFINITIONS:
+            return False
+        if _SOUNDS_FINAL.search(unqualified(name)) and all(map(self._may_end, definitions)):
+            return True  # `fail(status)` ends the program for every status that is passed on a failing path
+        ending = [each for each in definitions if self._ends(each, depth)]
+        # An overload may only forward to its namesake.
+        return bool(ending) and all(each in ending or self._ends(each, depth, name) for each in definitions)
 
-    def _ends(self, definition: Definition, depth: int) -> bool:
-        if (definition, depth) not in self._verdicts:
-            self._verdicts[definition, depth] = False
+    def _may_end(self, definition: Definition) -> bool:
+        path, region = definition
+        return bool(_ENDS_PROGRAM.search(self._project.files.outline(path).code, region.body, region.end))
+
+    def _ends(self, definition: Definition, depth: int, assumed: str | None = None) -> bool:
+        key = definition, depth, assumed
+        if key not in self._verdicts:
+            self._verdicts[key] = False
             path, region = definition
             with suppress(Unanalysable):
                 unit = self._project.unit(path)
                 # A body that says `return` is meant to, and need not be parsed.
                 if not re.search(r"\breturn\b[^}]*\}\s*\w", unit.outline.code[region.body : region.end]):
-                    self._verdicts[definition, depth] = any(
+                    self._verdicts[key] = any(
                         not can_return(
                             lower(function, unit.names)[0],
-                            lambda callee: self._callee_ends(unit, callee, depth - 1),
+                            lambda callee: callee == assumed or self._callee_ends(unit, callee, depth - 1),
                         )
                         for function in unit.parse(region)
                     )
-        return self._verdicts[definition, depth]
+        return self._verdicts[key]
 
     def _callee_ends(self, unit: Unit, name: str, depth: int) -> bool:
         if _MIGHT_BE_FINAL.search(name) or unqualified(name) in unit.outline.contents.definitions:

@@ -7,8 +7,8 @@ import tomllib
 from functools import cache
 from pathlib import Path
 
-from defectbot.core.names import TypeKind
 from defectbot.core.summary import Summary
+from defectbot.core.types import TypeKind
 
 
 class Library:

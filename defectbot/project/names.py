@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from defectbot.core.names import TypeKind
 from defectbot.core.summary import FunctionHints, Summary
+from defectbot.core.types import TypeKind
 from defectbot.project.library import library
 from defectbot.syntax.declarations import Prototype, prototype
 from defectbot.syntax.outline import Contents, Outline
 
 _SAYS_NEVER_RETURNS = re.compile(r"(?i)no_?return|\w_noret\b|\b__dead2?\b|never_returns")
+_NOT_A_REAL_VALUE = re.compile(r"(?i)max|count|last|num|total|end$|invalid|unknown|undefined|none|sentinel")
 
 
 class VisibleNames:
@@ -56,9 +57,18 @@ class VisibleNames:
             self._enumerators[name] = bool(values), next(iter(values)) if len(values) == 1 else None
         return self._enumerators[name]
 
+    def is_exhaustive(self, labels: Collection[str]) -> bool:
+        names = {unqualified(label) for label in labels}
+        return any(
+            names <= members and all(_NOT_A_REAL_VALUE.search(name) for name in members - names)
+            for contents in self._contents
+            if names <= contents.enumerators.keys()
+            for members in contents.enumerations
+        )
+
     def summary(self, name: str) -> Summary:
         if name not in self._summaries:
-            self._summaries[name] = self._with_hints(name, library().summary(name) or self._declared(name))
+            self._summaries[name] = self._with_hints(name, self._inferred(name))
         return self._summaries[name]
 
     def prototypes(self, name: str) -> list[Prototype]:
@@ -66,12 +76,17 @@ class VisibleNames:
         texts = {text: None for contents in self._contents for text in contents.declarations.get(last, ())}
         return [found for text in texts if (found := prototype(text, last))]
 
-    def _declared(self, name: str) -> Summary:
+    def _inferred(self, name: str) -> Summary:
         prototypes = [] if name.startswith("std::") else self.prototypes(name)
+        # A namesake that takes a reference is a method or an overload, not the library's function.
+        is_own = any("&" in parameter for each in prototypes for parameter in each.parameters)
+        if not is_own and (standard := library().summary(name)):
+            return standard
         if not prototypes:
             return Summary()
         marked = [bool(_SAYS_NEVER_RETURNS.search(f"{each.before} {each.after}")) for each in prototypes]
         is_variadic = [bool(each.parameters) and each.parameters[-1] == "..." for each in prototypes]
+        results = {self._result_kind(each) for each in prototypes}
         longest = max(len(each.parameters) for each in prototypes)
         return Summary(
             declared=True,
@@ -81,8 +96,15 @@ class VisibleNames:
                 for index in range(longest)
                 if not any(self._is_reference(each.parameters[index : index + 1]) for each in prototypes)
             ),
+            result=results.pop() if len(results) == 1 else TypeKind.UNKNOWN,
             variadic_from=longest - 1 if all(is_variadic) else None,
         )
+
+    def _result_kind(self, declared: Prototype) -> TypeKind:
+        written = re.search(r"(?:([\w:]+)\s+|(\*)\s*)(?:\w+::)*$", declared.before[-200:])
+        if not written:
+            return TypeKind.UNKNOWN
+        return TypeKind.POINTER if written[2] else self.type_kind(written[1])
 
     def _is_reference(self, parameter: list[str]) -> bool:
         """One that the callee can write through. The list is empty where an overload has no such parameter."""

@@ -7,7 +7,8 @@ from functools import cached_property
 
 from defectbot.core.findings import Evidence
 from defectbot.flow.paths import Paths, Tracker, Witness
-from defectbot.ir.steps import Call, Graph, Step
+from defectbot.ir.steps import Assign, Call, Form, Graph, Step
+from defectbot.ir.values import Place
 from defectbot.project import Unit
 from defectbot.syntax.functions import ParsedFunction
 from defectbot.syntax.tokens import token_length, written_at
@@ -62,6 +63,17 @@ class Body:
                 return self._word_at(use)
         return ""
 
+    def macro_also_writes(self, token: int, place: Place) -> bool:
+        """A macro that sets its argument may first use it to work out an offset or a type."""
+        offset = self.offset(token)
+        return bool(self.macro_around(token)) and any(
+            isinstance(step, Assign)
+            and step.form is Form.PLAIN
+            and step.place == place
+            and self.offset(step.token) == offset
+            for step in self.graph.steps
+        )
+
     def _word_at(self, offset: int) -> str:
         return self.code[offset : offset + token_length(self.code, offset)]
 
@@ -69,8 +81,11 @@ class Body:
         """The source of a run of tokens, with the brackets that a macro in it swallowed."""
         offsets = [self.offset(token) for token in range(first, last + 1)]
         start, end = min(offsets), max(offsets) + token_length(self.code, max(offsets))
-        for _ in range(self.code.count("(", start, end) - self.code.count(")", start, end)):
-            end = self.code.find(")", end, end + 200) + 1 or end
+        end += self.code.startswith("(", end)
+        while self.code.count("(", start, end) > self.code.count(")", start, end):
+            if not (closing := self.code.find(")", end, end + 200) + 1):
+                break
+            end = closing
         return start, end
 
     def quote(self, first: int, last: int) -> str:

@@ -28,7 +28,7 @@ import re
 from collections.abc import Iterator
 
 from defectbot.core.findings import Severity
-from defectbot.core.names import TypeKind
+from defectbot.core.types import TypeKind
 from defectbot.flow.liveness import Fate, dead_stores, fate
 from defectbot.ir.steps import Assign, Call, Escape, Form, Load, Use
 from defectbot.ir.values import NOT_NULL, Operation, Place, Storage, Value, is_symbol, places_in
@@ -38,6 +38,7 @@ from defectbot.rules.rule import Facts, Proposal, Rule
 from defectbot.rules.witness import is_in_macro
 
 _MAX_PER_VARIABLE = 16
+_RELEASE = "(free|close|destroy|unref|release|delete)"
 _SAYS_IGNORED = re.compile(r"(?i)dummy|unused|ignore|junk|discard|^_+$")
 
 
@@ -64,6 +65,7 @@ def _is_suspicious(body: Body, store: Assign) -> bool:
         or not _is_written_out(body, store)
         or _is_defensive_initialiser(store)
         or _clears_a_pointer(store)
+        or _resets_what_was_released(body, store)
         or _is_last_of_a_run(store)
     )
 
@@ -99,6 +101,15 @@ def _copies_a_parameter(store: Assign) -> bool:
 def _clears_a_pointer(store: Assign) -> bool:
     """`free(p); p = NULL;` guards against code that is added later."""
     return store.value == 0 and store.place.variable.kind is not TypeKind.SCALAR
+
+
+def _resets_what_was_released(body: Body, store: Assign) -> bool:
+    """`close(fd); fd = -1;` is the same habit."""
+    if not _is_constant(store.value):
+        return False
+    offset, name = body.offset(store.token), re.escape(store.place.variable.name)
+    released = rf"(?i){_RELEASE}\w*\s*\([^;]*\b{name}\b"
+    return bool(re.search(released, body.code[max(offset - 200, 0) : offset]))
 
 
 def _is_last_of_a_run(store: Assign) -> bool:
@@ -182,7 +193,7 @@ def _store_facts(body: Body, store: Assign, siblings: int) -> Facts:
         "dead-siblings": scaled(siblings - 1, _MAX_PER_VARIABLE),
         "in-loop": body.in_loop(store),
         "in-entry-block": body.graph.block_of[store].index == 0,
-        "after-release": bool(re.search(r"(?i)(free|close|destroy|unref|release|delete)[^;]*;\s*$", before)),
+        "after-release": bool(re.search(rf"(?i){_RELEASE}[^;]*;\s*$", before)),
         "opens-block": before.rstrip().endswith(("{", ")", "else", ":")),
         "in-default-case": bool(re.search(r"\bdefault\s*:[^}]*$", before)),
         "before-jump": after.startswith(("goto", "break", "continue")),

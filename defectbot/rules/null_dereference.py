@@ -30,6 +30,7 @@ from functools import partial
 from defectbot.core.findings import Evidence, Severity
 from defectbot.flow.nullness import Null, suspects, tested_pointer
 from defectbot.flow.paths import Witness
+from defectbot.ir.assertions import demand_of
 from defectbot.ir.steps import Access, Assign, Assume, Branch, Call, Dereference, Form
 from defectbot.ir.values import Storage
 from defectbot.rules.body import Body
@@ -41,13 +42,14 @@ from defectbot.rules.witness import Reading, is_in_macro, tell
 def propose(body: Body) -> Iterator[Proposal]:
     for tracker in suspects(body.graph, body.unit.names.summary, partial(_is_assertion, body)):
         for witness in body.witnesses(tracker):
-            if body.is_written(witness.fault.token) or body.is_written(witness.origin.token):
+            is_authors = body.is_written(witness.fault.token) or body.is_written(witness.origin.token)
+            if is_authors and not body.macro_also_writes(witness.fault.token, tracker.place):
                 yield _proposal(body, tracker, witness)
 
 
 def _is_assertion(body: Body, step: Assume) -> bool:
     """Whatever its handler does, an assertion is taken to hold."""
-    return step.branch is Branch.ASSERTION or "assert" in body.macro_around(step.token).lower()
+    return step.branch is Branch.ASSERTION or demand_of(body.macro_around(step.token)) is not None
 
 
 def _proposal(body: Body, tracker: Null, witness: Witness) -> Proposal:

@@ -26,7 +26,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from defectbot.core.findings import Severity
-from defectbot.core.names import TypeKind
+from defectbot.core.types import TypeKind
 from defectbot.flow.initialisation import never_written, suspects
 from defectbot.ir.steps import Assign, Form, Load, Use
 from defectbot.ir.values import Variable
@@ -45,6 +45,8 @@ def propose(body: Body) -> Iterator[Proposal]:
         for witness in body.witnesses(tracker):
             fault = witness.fault
             assert isinstance(fault, Load)
+            if body.macro_also_writes(fault.token, tracker.place):
+                continue
             always = fault in certain
             if not always and variable.kind is TypeKind.CLASS:
                 continue  # which members a path needs is not followed

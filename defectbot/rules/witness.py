@@ -6,7 +6,7 @@ import re
 from functools import cached_property
 
 from defectbot.core.findings import Evidence
-from defectbot.core.names import TypeKind
+from defectbot.core.types import TypeKind
 from defectbot.flow.facts import demand
 from defectbot.flow.paths import Tracker, Witness
 from defectbot.ir.steps import Assign, Assume, Block, Branch, Call, Escape, Form, Step

@@ -15,6 +15,7 @@ Condition = bool | str | tuple[str, "tuple[Condition, ...]"]
 Choices = dict[str, bool]
 
 _MAX_ALTERNATIVES = 32
+_ALREADY_TAKEN: tuple[list[Condition], None] = [True], None
 
 
 @dataclass(eq=False)
@@ -56,7 +57,7 @@ def read_arms(directives: Sequence[Directive], end: int) -> list[Arm]:
             groups.append(([condition], open_arm([], condition, directive.end, directive.start)))
         elif name in ALTERNATIVES:
             # With no open group, the function began in an earlier arm of this one.
-            earlier, last = groups.pop() if groups else ([True], None)
+            earlier, last = groups.pop() if groups else _ALREADY_TAKEN
             if last:
                 last.end = directive.start
             condition = _condition(directive)

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from defectbot.core.names import TypeKind
+from defectbot.core.types import TypeKind
 from defectbot.syntax.heads import without_template_arguments
 from defectbot.syntax.tokens import integer
 

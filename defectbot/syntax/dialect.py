@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from zlib import crc32
 
 from defectbot.syntax import prelude
 from defectbot.syntax.tokens import STRING, Token, closer, is_name, written_at
@@ -14,7 +15,17 @@ _EXCUSES = frozenset({"unused", "__unused__", "maybe_unused", "cleanup", "__clea
 _TYPE_OPERATORS = frozenset({"typeof", "__typeof__", "__typeof", "typeof_unqual", "decltype"})
 _ASSEMBLY = frozenset({"asm", "__asm__", "__asm", "_asm"})
 _TRIGGERS = _ATTRIBUTES | _TYPE_OPERATORS | _ASSEMBLY | {"[", "...", "goto", "&&", "->*", "}", STRING}
-_TRIGGERS |= {"emit", "foreach", "forever", "_Generic", "restrict", "register"}
+_TRIGGERS |= {
+    "emit",
+    "foreach",
+    "forever",
+    "_Generic",
+    "sizeof",
+    "restrict",
+    "register",
+    "operator",
+    "unsigned",
+}
 _BEFORE_OPERAND = frozenset({"=", "(", ",", "{", "?", ":", "return"})
 
 
@@ -33,14 +44,14 @@ def opaque_call(name: str, tokens: list[Token], beside: Token) -> list[Token]:
     return call[: -1 if len(call) > 2 else None] + made(")", beside)
 
 
-def plain(tokens: list[Token]) -> list[Token]:
+def plain(tokens: list[Token], cpp: bool) -> list[Token]:
     """Attributes that excuse a variable leave `UNUSED_MARK`; all others go."""
     output: list[Token] = []
     resume = 0
     for index, token in enumerate(tokens):
         if index >= resume:
             if token[0] in _TRIGGERS and index + 1 < len(tokens):
-                resume = _rewrite(tokens, index, output)
+                resume = _rewrite(tokens, index, output, cpp)
             else:
                 if token[0] == "}" and output and output[-1][0] == ":":
                     output += made(";", token)
@@ -48,7 +59,7 @@ def plain(tokens: list[Token]) -> list[Token]:
     return output
 
 
-def _rewrite(tokens: list[Token], index: int, output: list[Token]) -> int:
+def _rewrite(tokens: list[Token], index: int, output: list[Token], cpp: bool) -> int:
     """Appends the replacement for what starts at `index`, and says where to go on."""
     token = tokens[index]
     text, following = token[0], tokens[index + 1][0]
@@ -60,6 +71,8 @@ def _rewrite(tokens: list[Token], index: int, output: list[Token]) -> int:
     if text in _TYPE_OPERATORS and following == "(":
         output += made([prelude.ANY_TYPE], token)
         return closer(tokens, index + 1) + 1
+    if text == "sizeof" and following == "(":
+        return _size(tokens, index, output)
     if text in _ASSEMBLY or text == "_Generic":
         return _opaque(tokens, index, output)
     if text == STRING:
@@ -75,7 +88,16 @@ def _rewrite(tokens: list[Token], index: int, output: list[Token]) -> int:
         return index + 2
     if text == "foreach" and following == "(":
         return _foreach(tokens, index, output)
-    if text == "forever" and following == "{":
+    if cpp and text == "operator" and not following.isidentifier():
+        output.append(("operator_", token[1]))
+        return index + (3 if following in ("(", "[") else 2)
+    if cpp and text == "[" and previous == "delete" and following == "]":
+        return index + 2
+    if text == "[" and previous == "*":  # `new T *[count]`
+        output[-1] = token
+    elif text == "unsigned" and following == "(":
+        output.append(("int", token[1]))
+    elif text == "forever" and following == "{":
         output += made(["for", "(", ";", ";", ")"], token)
     elif text == "->*":
         output.append(("+", token[1]))
@@ -84,6 +106,17 @@ def _rewrite(tokens: list[Token], index: int, output: list[Token]) -> int:
     elif not (text in ("emit", "restrict", "register") and following.isidentifier()):
         output.append(token)
     return index + 1
+
+
+def _size(tokens: list[Token], index: int, output: list[Token]) -> int:
+    """Nothing in it is evaluated, and macros put the oddest types there. Equal operands stay equal."""
+    end = closer(tokens, index + 1)
+    if end + 1 < len(tokens) and tokens[end + 1][0] in ("[", "->", "."):
+        output.append(tokens[index])
+        return index + 1
+    operand = "".join(text for text, _ in tokens[index + 2 : end])
+    output += [tokens[index], *made(["(", f"size_{crc32(operand.encode())}", ")"], tokens[index])]
+    return end + 1
 
 
 def _attribute(tokens: list[Token]) -> list[Token]:

@@ -15,12 +15,13 @@ from defectbot.syntax.directives import Directive
 from defectbot.syntax.macros import Expander, MacroTable
 from defectbot.syntax.outline import Outline, Region
 from defectbot.syntax.parser import errors, first_token, parse
-from defectbot.syntax.repair import around_errors, statement_macros
-from defectbot.syntax.tokens import Token, closer, is_name, tokenise, written_at
+from defectbot.syntax.repair import around_errors, bracket_assignments, statement_macros
+from defectbot.syntax.tokens import Token, closer, is_name, token_length, tokenise, written_at
 
 MAX_CONFIGURATIONS = 32
 MAX_FUNCTION_CHARACTERS = 2_000_000
 _REPAIR_ROUNDS = 4
+_JUMPS = ("return", "goto", "break", "continue", "throw", "case")
 
 
 @dataclass(frozen=True)
@@ -97,45 +98,62 @@ class _Source:
     arms: list[Arm]
 
     def parse(self, active: frozenset[Arm]) -> ParsedFunction:
-        expander = Expander(self.macros)
-        body = plain(expander.expand(self._body(active)))
-        if not body:
-            raise Unanalysable("its body lies in an #if arm that is never compiled")
-        head = self._head(expander, active, body[0])
-        lines = self.outline.lines
-        tokens = head + statement_macros(body, 0, lines, eager=False)
-        for attempt in range(_REPAIR_ROUNDS + 2):
-            kept = [index for index, token in enumerate(tokens) if token[0] != UNUSED_MARK]
-            bare = [tokens[index] for index in kept] if len(kept) < len(tokens) else tokens
-            root = parse(bare, self.cpp)
-            if (
-                not root.has_error
-                and root.child_count == 1
-                and root.children[0].type == "function_definition"
-            ):
+        """Where a macro's expansion does not parse, the definition is likely another build's: it is left out."""
+        opaque: set[str] = set()
+        while True:
+            expander = Expander(self.macros, opaque)
+            body = plain(expander.expand(self._body(active)), self.cpp)
+            if not body:
+                raise Unanalysable("its body lies in an #if arm that is never compiled")
+            head = self._head(expander, active, body[0], with_parameters="" not in opaque)
+            tokens, root, place = self._repaired(head, body)
+            if root:
                 marks = [index for index, token in enumerate(tokens) if token[0] == UNUSED_MARK]
-                excused = [index - count for count, index in enumerate(marks)]
-                dropped = frozenset(expander.dropped)
                 return ParsedFunction(
                     self.outline,
                     self.region,
                     self.cpp,
-                    root.children[0],
-                    bare,
-                    excused,
-                    dropped,
+                    root,
+                    [token for token in tokens if token[0] != UNUSED_MARK] if marks else tokens,
+                    [index - count for count, index in enumerate(marks)],
+                    frozenset(expander.dropped),
                     self.arms,
                     active,
                 )
+            culprit = "" if place < len(head) else self._harmless_macro_near(tokens, place)
+            if culprit is None or culprit in opaque or len(opaque) >= _REPAIR_ROUNDS:
+                line = self.outline.lines.line(written_at(tokens[place]))
+                raise Unanalysable(f"line {line} does not parse as {'C++' if self.cpp else 'C'}")
+            opaque.add(culprit)
+
+    def _repaired(self, head: list[Token], body: list[Token]) -> tuple[list[Token], Node | None, int]:
+        """The tokens as last tried, and either their tree or the index of their first error."""
+        lines = self.outline.lines
+        tokens = head + statement_macros(body, 0, lines, eager=False)
+        attempt = 0
+        while True:
+            kept = [index for index, token in enumerate(tokens) if token[0] != UNUSED_MARK]
+            root = parse([tokens[index] for index in kept], self.cpp)
+            if not root.has_error and [node.type for node in root.children] == ["function_definition"]:
+                return tokens, root.children[0], 0
             places = [kept[min(first_token(node), len(kept) - 1)] for node in errors(root)]
-            line = lines.line(written_at(tokens[places[0]]))
-            repaired = statement_macros(tokens, len(head), lines, eager=True) if attempt == 0 else tokens
+            repaired = tokens
+            if attempt == 0:
+                repaired = bracket_assignments(statement_macros(tokens, len(head), lines, eager=True))
             if repaired == tokens:
                 repaired = around_errors(tokens, places)
-            if repaired == tokens:
-                break
-            tokens = repaired
-        raise Unanalysable(f"line {line} does not parse as {'C++' if self.cpp else 'C'}")
+            if repaired == tokens or attempt > _REPAIR_ROUNDS:
+                return tokens, None, places[0]
+            tokens, attempt = repaired, attempt + 1
+
+    def _harmless_macro_near(self, tokens: list[Token], place: int) -> str | None:
+        """A macro used at the error that hides no jump, so that treating it as unseen loses no path."""
+        for _, origin in (tokens[place], *tokens[max(place - 1, 0) : place + 2]):
+            if origin < 0 and not any(text in _JUMPS for text, other in tokens if other == origin):
+                name = self.outline.code[~origin : ~origin + token_length(self.outline.code, ~origin)]
+                if name in self.macros.names:
+                    return name
+        return None
 
     def _tokens(self, start: int, end: int, active: frozenset[Arm]) -> list[Token]:
         tokens: list[Token] = []
@@ -155,20 +173,22 @@ class _Source:
             return made(["{", "auto", prelude.ANY_VALUE, "="], tokens[0]) + tokens + made(";}", tokens[-1])
         return tokens
 
-    def _head(self, expander: Expander, active: frozenset[Arm], brace: Token) -> list[Token]:
+    def _head(
+        self, expander: Expander, active: frozenset[Arm], brace: Token, with_parameters: bool
+    ) -> list[Token]:
         """A head of our own around the real parameters: specifiers are where macros abound."""
         region = self.region
-        parameters = self._tokens(*region.parameters, active) if region.parameters else []
+        parameters = self._tokens(*region.parameters, active) if region.parameters and with_parameters else []
         if region.form == "old-style":
             names = [token for token in parameters if is_name(token[0])]
             declared = [part for name in names for part in (*made([",", prelude.ANY_TYPE], name), name)]
             parameters = [*parameters[:1], *declared[1:], *parameters[-1:]]
-        parameters = plain(expander.expand(parameters))
-        if region.name.endswith(")") or not parameters or closer(parameters, 0) != len(parameters) - 1:
+        parameters = plain(expander.expand(parameters), self.cpp)
+        if not parameters or closer(parameters, 0) != len(parameters) - 1:
             parameters = made("()", brace)
-        head = made(["void", "f"], brace) + parameters
+        head = made(["F", "::", "F"] if self.cpp else ["void", "f"], brace) + parameters
         if region.initialisers is not None and self.cpp:
-            head += plain(expander.expand(self._tokens(region.initialisers, region.body, active)))
+            head += plain(expander.expand(self._tokens(region.initialisers, region.body, active)), self.cpp)
         return head
 
 

@@ -77,7 +77,8 @@ def read_head(text: str) -> Head:
         return Head(Opens.ENUM if is_enum else Opens.RECORD, names[-1] if names else "")
     if function is None:
         return Head(Opens.DATA)
-    if function.initialisers is not None and re.search(r"[\w>]\s*$", text):
+    in_arguments = text.count("(") > text.count(")")
+    if function.initialisers is not None and (in_arguments or re.search(r"[\w>]\s*$", text)):
         return Head(Opens.DATA)  # the braces of a member's initialiser, not yet the body
     return function
 
@@ -87,7 +88,8 @@ def _starts_record(plain: str, keyword: re.Match[str], function: Head) -> bool:
     assert function.parameters
     opening, closing = function.parameters
     if keyword.start() >= closing:
-        return "->" not in plain[closing : keyword.start()]
+        after = plain[closing : keyword.start()]
+        return "->" not in after and after.count("(") == after.count(")")
     between = plain[keyword.end() : function.name_start]
     return keyword.start() < opening and (not between.strip() or bool(re.search(r"(?<!:):(?!:)", between)))
 

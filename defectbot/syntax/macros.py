@@ -101,7 +101,7 @@ def _is_plain_assertion(name: str, macro: Macro) -> bool:
     assert macro.parameters
     if not re.search(r"(?i)(?<!static_)assert(_?(msg|true))?\d?$|^BUG_ON$", name):
         return False
-    return (len(macro.parameters) == 1 and not macro.variadic) or macro.parameters[0] not in macro.body
+    return len(macro.parameters) <= 1 + macro.variadic or macro.parameters[0] not in macro.body
 
 
 class _Final(str):
@@ -111,8 +111,9 @@ class _Final(str):
 
 
 class Expander:
-    def __init__(self, table: MacroTable) -> None:
+    def __init__(self, table: MacroTable, opaque: Collection[str]) -> None:
         self._table = table
+        self._opaque = opaque
         self._budget = MAX_EXPANDED_TOKENS
         self.dropped: set[str] = set()
         """Words in arguments that a macro ignores. Another build may well read them."""
@@ -139,7 +140,9 @@ class Expander:
             if name in hidden:
                 output.append((_Final(name), token[1]))
                 continue
-            macro = self._table.find(name, written_at(token))
+            # If `std::min(a, b)` compiles, the macro of that name is not defined in this build.
+            is_shadowed = name in self._opaque or (bool(output) and output[-1][0] == "::" and name.islower())
+            macro = None if is_shadowed else self._table.find(name, written_at(token))
             arguments = None if macro is None else _take_arguments(macro, pending)
             if macro is None or arguments is None:
                 output.append(token)

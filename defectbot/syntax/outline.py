@@ -11,7 +11,7 @@ from collections import defaultdict
 from functools import cached_property
 from typing import NamedTuple
 
-from defectbot.core.names import TypeKind
+from defectbot.core.types import TypeKind
 from defectbot.syntax.declarations import aliases, enumerators
 from defectbot.syntax.directives import ALTERNATIVES, OPENERS, Directive, separate
 from defectbot.syntax.heads import Head, Opens, read_head
@@ -24,6 +24,7 @@ _PUNCTUATION = re.compile(r"[{};]")
 _CALLED = re.compile(r"\b(\w+)\s*\(")
 _INCLUDED = re.compile(r'include(?:_next)?\s*([<"])([^">\n]+)|import\s*([<"])([^">\n]+)')
 _MACRO_NAME = re.compile(r"\s*([\w$]+)")
+_RECORD_IN_MACRO = re.compile(r"\b(?:struct|union|class)\b[\w\s:]*$")
 _OLD_STYLE = re.compile(r"\b(\w+)\s*(\(\s*\w+(?:\s*,\s*\w+)*\s*\))\s*\w[^{}()=]*(?:\([^{}=]*)?;\s*$")
 
 
@@ -114,6 +115,7 @@ class Contents:
         """Prototypes and function heads, under each name that may be the declared one."""
         self.types: dict[str, list[TypeKind | str]] = defaultdict(list)
         self.enumerators: dict[str, int | None] = {}
+        self.enumerations: list[frozenset[str]] = []
         self._scan_arms(outline.directives)
         if self._state.depth:
             self.balanced = False
@@ -136,17 +138,18 @@ class Contents:
                     groups.append([self._state])
                 elif name != "endif":
                     groups[-1].append(self._state)
-                    self._state = groups[-1][0]
-                    if not self._state.depth:
-                        self._state = self._state._replace(start=position)
+                    self._resume(groups[-1][0], position)
                 else:
                     entry, *arms = groups.pop()
                     moves = [abs(_nesting(arm) - _nesting(entry)) for arm in (self._state, *arms)]
                     if max(moves) > moves[0]:
-                        self._state = arms[moves.index(max(moves)) - 1]
-                        if not self._state.depth:
-                            self._state = self._state._replace(start=position)
+                        self._resume(arms[moves.index(max(moves)) - 1], position)
         self._scan(position, len(self._code))
+
+    def _resume(self, state: _State, position: int) -> None:
+        """A head goes on across the arm that was left, unless that arm completed something."""
+        completed = not state.depth and state != self._state
+        self._state = state._replace(start=position) if completed else state
 
     def _scan(self, start: int, end: int) -> None:
         code, depth = self._code, self._state.depth
@@ -216,17 +219,24 @@ class Contents:
         head, base, body = state.head, state.head_start, state.body
         self._last_brace = end
         if head.opens is Opens.ENUM:
-            for name, value in enumerators(code[body + 1 : end - 1]):
+            members = dict(enumerators(code[body + 1 : end - 1]))
+            self.enumerations.append(frozenset(members))
+            for name, value in members.items():
                 self.enumerators[name] = value if self.enumerators.get(name, value) == value else None
             self._state = _State(state.scopes, end, code[state.start : body] + " ")
             return
         if head.opens is Opens.STATEMENT:
-            self.holes.append(Hole(body, end, "statements lie outside any function that is written out"))
+            # One hole covers a run of them.
+            continues = self.holes and self.holes[-1].start > max(self._regions, default=0)
+            start = self.holes.pop().start if continues else body
+            self.holes.append(Hole(start, end, "these statements belong to a function that a macro opens"))
         elif head.opens is not Opens.DATA:
             self._add_function(state, end)
-        elif code.find(";", body, end) >= 0:
+        elif code.find(";", body, end) >= 0 and not _RECORD_IN_MACRO.search(code, base, body):
             form = "data" if re.search(r"[=(,]", code[base:body]) else "function"
             self._regions[body] = Region("(unnamed)", body, None, None, body, end, form, "")
+            if form == "function":
+                self._state = _State(state.scopes, end)
         if head.opens in (Opens.FUNCTION, Opens.STATEMENT):
             self._state = _State(state.scopes, end)
 
@@ -235,7 +245,9 @@ class Contents:
         start = base + head.name_start
         parameters = head.parameters and (base + head.parameters[0], base + head.parameters[1])
         name = "::".join([*(scope.name for scope in state.scopes if scope.name), head.name])
-        if parameters and head.name.isupper():  # TEST(suite, case) is known by its arguments
+        if (
+            parameters and head.name.isupper() and "::" not in name
+        ):  # TEST(suite, case) is known by its arguments
             name += "".join(code[slice(*parameters)].split())[:80]
         old_style = parameters and code[parameters[1] : state.body].rstrip().endswith(";")
         prefix = code[max(state.start, start - 200) : start]

@@ -64,6 +64,8 @@ DEFAULTS = (
 #define g_autoslist(type) __attribute__((cleanup)) GSList *
 #define g_auto(type) __attribute__((cleanup)) type
 #define container_of(pointer, ...) {UNKNOWN_CODE}(pointer)
+#define STACK_OF(type) {ANY_TYPE}
+#define LHASH_OF(type) {ANY_TYPE}
 #define Q_UNUSED(name) (void)name;
 #define Q_FOREACH(...) foreach(__VA_ARGS__)
 #define BOOST_FOREACH(...) foreach(__VA_ARGS__)

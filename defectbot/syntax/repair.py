@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from defectbot.syntax import prelude
 from defectbot.syntax.dialect import UNUSED_MARK, made, opaque_call
 from defectbot.syntax.text import Lines
-from defectbot.syntax.tokens import KEYWORDS, Token, closer, is_name, written_at
+from defectbot.syntax.tokens import KEYWORDS, Token, closer, integer, is_name, written_at
 
 _LOOP_NAME = re.compile(r"(?i)each|for_?all|iterate|loop|walk|traverse|(^|_)for($|_)|^for")
 _ANNOTATION = re.compile(r"[A-Z_][A-Z\d_]+|_\w+")
@@ -61,6 +61,19 @@ def _complete(use: list[Token], following: Token, previous: str, lines: Lines) -
     return None
 
 
+def bracket_assignments(tokens: list[Token]) -> list[Token]:
+    """The C++ grammar cannot read `(a = b, c)`, but it can `((a = b), c)`."""
+    output = list(tokens)
+    for index in range(len(tokens) - 3, 0, -1):
+        if tokens[index][0] == "(" and tokens[index + 2][0] == "=" and tokens[index - 1][0] != "for":
+            end = index + 3
+            while end < len(output) and output[end][0] not in (",", ")"):
+                end = (closer(output, end) if output[end][0] in "([{" else end) + 1
+            if end < len(output) and output[end][0] == ",":
+                output[index + 1 : end] = [tokens[index], *output[index + 1 : end], *made(")", output[end])]
+    return output
+
+
 def around_errors(tokens: list[Token], places: Iterable[int]) -> list[Token]:
     """Drops an unseen annotation beside each error, or else blurs the arguments that hold it."""
     output = list(tokens)
@@ -68,11 +81,11 @@ def around_errors(tokens: list[Token], places: Iterable[int]) -> list[Token]:
     for place in sorted({min(place, len(tokens) - 1) for place in places}, reverse=True):
         if place + 1 >= untouched_before:
             continue
-        if (annotation := _annotation_near(output, place)) is not None:
-            keeps_quiet = (
-                "unused" in output[annotation][0].lower() or "clean" in output[annotation][0].lower()
-            )
-            output[annotation : annotation + 1] = made([UNUSED_MARK] * keeps_quiet, output[annotation])
+        if _has_odd_suffix(output, place):
+            untouched_before = place
+        elif (annotation := _annotation_near(output, place)) is not None:
+            # It may well stand for `unused` or `cleanup`.
+            output[annotation : annotation + 1] = made([UNUSED_MARK], output[annotation])
             untouched_before = annotation
         elif (opening := _enclosing_call(output, place)) is not None:
             end = closer(output, opening)
@@ -84,10 +97,21 @@ def around_errors(tokens: list[Token], places: Iterable[int]) -> list[Token]:
     return output
 
 
+def _has_odd_suffix(tokens: list[Token], place: int) -> bool:
+    """Rewrites a literal such as `1ui64` as an unknown value."""
+    text = tokens[place][0]
+    if text[0].isdigit() and integer(text) is None:
+        tokens[place] = prelude.ANY_VALUE, tokens[place][1]
+        return True
+    return False
+
+
 def _annotation_near(tokens: list[Token], place: int) -> int | None:
     """One word too many in a declaration, such as `FAR` in `char FAR *text`."""
     for index in (place, place - 1, place + 1, place - 2):
-        if not (0 < index < len(tokens) - 2 and _ANNOTATION.fullmatch(tokens[index][0])):
+        if not (0 < index < len(tokens) - 2 and is_name(tokens[index][0])):
+            continue
+        if not _ANNOTATION.fullmatch(tokens[index][0]) and tokens[index - 1][0] not in (";", "{", "}"):
             continue
         before, after, beyond = tokens[index - 1][0], tokens[index + 1][0], tokens[index + 2][0]
         if tokens[index][0] == UNUSED_MARK or before in ("struct", "union", "enum", "class", "const"):

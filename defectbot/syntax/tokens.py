@@ -84,9 +84,9 @@ def closer(tokens: Sequence[Token], opening: int) -> int:
 
 def integer(text: str) -> int | None:
     """The value of an integer literal, or of a floating one that is whole."""
-    match = re.fullmatch(r"(-?)\s*(0[xX][\da-fA-F']+|0[bB][01']+|\d[\d']*)(?:\.0*[fF]?)?[uUlLzZ]*", text)
+    match = re.fullmatch(r"([-+]?)\s*(0[xX][\da-fA-F']+|0[bB][01']+|\d[\d']*)(?:\.0*[fF]?)?[uUlLzZ]*", text)
     if not match or len(text) > 80:
         return None
     digits = match[2].replace("'", "")
     value = int(digits, 8) if re.fullmatch("0[0-7]+", digits) else int(digits, 10 if digits.isdigit() else 0)
-    return -value if match[1] else value
+    return -value if match[1] == "-" else value
