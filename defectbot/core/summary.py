@@ -25,6 +25,8 @@ class Summary:
     variadic_from: int | None = None
     dereferences: frozenset[int] = frozenset()
     """Arguments that must not be null."""
+    updates: frozenset[int] = frozenset()
+    """Arguments that point to a value which the callee reads before it writes it."""
 
     def takes_by_value(self, argument: int) -> bool:
         is_variadic = self.variadic_from is not None and argument >= self.variadic_from

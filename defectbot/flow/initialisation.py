@@ -67,7 +67,7 @@ def suspects(graph: Graph, is_tracked: Callable[[Variable], bool]) -> list[Unset
     }
     if not found:
         return []
-    # An undeclared callee is a macro that writes its argument if nothing else has, and the value is then used.
+    # An undeclared callee is a macro that writes its argument if nothing else has and it is then used.
     unwritten = never_written(graph)
     macro_written = {
         step.place.variable

@@ -56,6 +56,9 @@ class Calls(Expressions):
         self.returns_twice |= bool(_RETURNS_TWICE.search(name))
         self.understood.add(first_token(callee))
         summary = self.names.summary(name)
+        for index in summary.updates:
+            if index < len(arguments):
+                self._read_through_address(unwrapped(arguments[index]))
         values = self._arguments(arguments, summary, name)
         for index in summary.dereferences:
             if index < len(values) and isinstance(pointer := values[index], Place):
@@ -76,6 +79,12 @@ class Calls(Expressions):
                 self.lend(argument, certain=False, retained=True)
             else:
                 self.value(argument, Use.COPY)
+
+    def _read_through_address(self, argument: Node) -> None:
+        token = first_token(argument)
+        is_plain_address = self.tokens[token][0] == "&" and last_token(argument) == token + 1
+        if is_plain_address and (variable := self.local(self.tokens[token + 1][0])):
+            self.load(token + 1, Place(variable), Use.UPDATE)
 
     def _plain_name(self, callee: Node) -> str | None:
         if callee.type in NAMES or callee.type in ("template_function", "primitive_type", "template_type"):
@@ -169,6 +178,8 @@ class Calls(Expressions):
             return size_of(owner) if name in _SIZES else Operation("==", (size_of(owner), 0))
         # A method of an unseen class may share its name with a function that is declared here.
         values = self._arguments(arguments, self.names.summary(f".{name}"), f".{name}")
+        if owner:  # it is a pointer to a function, not a method, wherever the code tests it
+            self.emit(Dereference(self.root_token(base), owner.then(name), Access.CALL))
         return self._emit_call(first_token(field), f".{name}", [owner, *values], use)
 
     def _indirect_call(self, callee: Node, arguments: list[Node], use: Use) -> Value:

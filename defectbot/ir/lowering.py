@@ -24,7 +24,8 @@ def lower(function: ParsedFunction, names: Names) -> list[Graph]:
             if part.type == "field_initializer_list":
                 for initialiser in part.named_children:
                     builder.unevaluated(initialiser.named_children[0])
-                    builder.construct(initialiser.named_children[-1].named_children)
+                    for argument in initialiser.named_children[-1].named_children:
+                        builder.lend(argument, certain=False)
         if node.child_by_field_name("body"):
             builder.body(child(node, "body"))
         for variable in builder.variables:

@@ -107,7 +107,7 @@ class VisibleNames:
         return TypeKind.POINTER if written[2] else self.type_kind(written[1])
 
     def _is_reference(self, parameter: list[str]) -> bool:
-        """One that the callee can write through. The list is empty where an overload has no such parameter."""
+        """One that the callee can write through. The list is empty where an overload lacks it."""
         text = "".join(parameter)
         if "&" in text:
             return "&&" in text or "*" in text or "const" not in text

@@ -51,6 +51,9 @@ class Body:
     def is_written(self, token: int) -> bool:
         return self.function.tokens[token][1] >= 0
 
+    def follows(self, token: int, text: str) -> bool:
+        return self.function.tokens[token - 1][0] == text
+
     def macro_around(self, token: int) -> str:
         """The macro whose expansion holds the token, even if only as an argument; otherwise empty."""
         tokens = self.function.tokens

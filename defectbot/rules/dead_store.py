@@ -118,7 +118,7 @@ def _is_last_of_a_run(store: Assign) -> bool:
 
 
 def _matters_in_another_build(body: Body, store: Assign, loss: Fate) -> bool:
-    """Configurations cover every arm but not every pair of arms, so other arms get the benefit of the doubt."""
+    """Configurations cover every arm but not every pair, so other arms get the benefit of the doubt."""
     offset = body.offset(store.token)
     arms = body.function.arms
     groups = {arm.group for arm in arms if arm.holds(offset)}

@@ -28,7 +28,7 @@ from functools import partial
 from defectbot.core.findings import Severity
 from defectbot.core.types import TypeKind
 from defectbot.flow.initialisation import never_written, suspects
-from defectbot.ir.steps import Assign, Form, Load, Use
+from defectbot.ir.steps import Assign, Escape, Form, Load, Use
 from defectbot.ir.values import Variable
 from defectbot.rules.body import Body
 from defectbot.rules.rule import Proposal, Rule
@@ -72,16 +72,24 @@ def _is_tracked(body: Body, variable: Variable) -> bool:
         return False
     if variable.kind in _PLAIN_KINDS:
         return True
-    if body.function.cpp or variable.kind is TypeKind.ARRAY:
-        return False  # a class constructs itself
-    return variable.kind is TypeKind.CLASS or _is_ever_assigned(body, variable)
+    if variable.kind is TypeKind.UNKNOWN:
+        # In C++ it may be a class, which constructs itself, unless it is named as C libraries name theirs.
+        is_c_type = not body.function.cpp or variable.type_name.endswith("_t")
+        return is_c_type and _is_no_array(body, variable)
+    return variable.kind is TypeKind.CLASS and not body.function.cpp
 
 
-def _is_ever_assigned(body: Body, variable: Variable) -> bool:
-    """An unseen typedef may be an array, like `jmp_buf`, unless the variable is assigned somewhere."""
+def _is_no_array(body: Body, variable: Variable) -> bool:
+    """An unseen typedef may be an array, like `jmp_buf`, unless it is assigned or has its address taken."""
     return any(
-        isinstance(step, Assign) and step.place == (variable, ()) and step.form is not Form.IMPLIED
+        step.place == (variable, ())
+        and (
+            step.certain and body.follows(step.token, "&")
+            if isinstance(step, Escape)
+            else step.form is not Form.IMPLIED
+        )
         for step in body.graph.steps
+        if isinstance(step, Assign | Escape)
     )
 
 

@@ -98,7 +98,7 @@ class _Source:
     arms: list[Arm]
 
     def parse(self, active: frozenset[Arm]) -> ParsedFunction:
-        """Where a macro's expansion does not parse, the definition is likely another build's: it is left out."""
+        """A macro whose expansion does not parse is likely another build's, and is left unexpanded."""
         opaque: set[str] = set()
         while True:
             expander = Expander(self.macros, opaque)
