@@ -82,7 +82,7 @@ def suspects(graph: Graph, summary: Summaries, is_assertion: Callable[[Assume], 
         )
         if pointer.variable.storage is not Storage.TEMPORARY and pointer.variable.name != "this"
     }
-    starts = _starts(graph, bit_of, summary)
+    starts = _starts(graph, bit_of, summary, is_assertion)
     if not starts:
         return []
 
@@ -120,7 +120,9 @@ def suspects(graph: Graph, summary: Summaries, is_assertion: Callable[[Assume], 
     ]
 
 
-def _starts(graph: Graph, pointers: dict[Place, int], summary: Summaries) -> dict[Place, set[Step]]:
+def _starts(
+    graph: Graph, pointers: dict[Place, int], summary: Summaries, is_assertion: Callable[[Assume], bool]
+) -> dict[Place, set[Step]]:
     results: dict[Value, Summary] = {
         step.result: summary(step.callee) for step in graph.steps if isinstance(step, Call) and step.result
     }
@@ -132,8 +134,8 @@ def _starts(graph: Graph, pointers: dict[Place, int], summary: Summaries) -> dic
             if step.value == 0 or (callee and callee.may_return_null):
                 starts[step.place].add(step)
             never_null[step.place] = never_null.get(step.place, True) and bool(callee and callee.never_null)
-        elif isinstance(step, Assume) and step.written and step.branch is not Branch.ASSERTION:
+        elif isinstance(step, Assume) and step.written:
             test = tested_pointer(step)
-            if test and test[1] and test[0] in pointers:
+            if test and test[1] and test[0] in pointers and not is_assertion(step):
                 starts[test[0]].add(step)
     return {place: steps for place, steps in starts.items() if not never_null.get(place)}

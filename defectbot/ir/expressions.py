@@ -260,7 +260,15 @@ class Expressions(Builder):
         if self.cpp and extracts and not is_number and self.is_place(unwrapped(right)):
             self.lend(right, certain=False)  # a stream or an archive fills it
             return None
-        return operation(operator, first, self.value(right, operand_use))
+        second = self.value(right, operand_use)
+        in_macro = operator == "+" and not self.is_written(first_token(right))  # `+ must_be_array(a)`
+        if (
+            operator in "/*+"
+            and _is_size(first)
+            and (_is_size(second) or isinstance(second, int) or in_macro)
+        ):
+            return Operation(f"sizeof {self.text(node)}", ())  # a count of elements or bits is positive too
+        return operation(operator, first, second)
 
     def lend(self, node: Node, certain: bool, retained: bool = False) -> Value:
         """Evaluates an argument that may be bound to a reference, or handed to an unseen macro."""
@@ -343,6 +351,10 @@ def is_indirect(place: Place) -> bool:
     return any(
         step == DEREFERENCE or (isinstance(step, Operation) and not step.operator) for step in place.path
     )
+
+
+def _is_size(value: Value) -> bool:
+    return isinstance(value, Operation) and value.operator.startswith("sizeof")
 
 
 def _is_scalar(place: Place) -> bool:

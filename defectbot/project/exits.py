@@ -29,6 +29,7 @@ MAX_DEFINITIONS = 6
 _SOUNDS_FINAL = re.compile(
     r"(?i)(^|_)(x?die|panic|fatal|fail|abort|bug|unreachable|not_?reached|throw|raise)(f|x|v|_?(err(or)?|msg|exception))?$"
     r"|^_*(die|panic|fatal|throw)|assert.*fail|fail.*assert|(^|_)(error|err|usage|and)_?exit$"
+    r"|^(return|goto)_"
 )
 _MIGHT_BE_FINAL = re.compile(
     r"(?i)err|fail|fatal|die|exit|quit|abort|panic|usage|help|throw|raise|bug|oom|bad|mem|stop"

@@ -28,10 +28,11 @@ from collections.abc import Iterator
 from functools import partial
 
 from defectbot.core.findings import Evidence, Severity
+from defectbot.core.types import TypeKind
 from defectbot.flow.nullness import Null, suspects, tested_pointer
 from defectbot.flow.paths import Witness
 from defectbot.ir.assertions import demand_of
-from defectbot.ir.steps import Access, Assign, Assume, Branch, Call, Dereference, Form
+from defectbot.ir.steps import Access, Assign, Assume, Branch, Call, Dereference, Form, Step
 from defectbot.ir.values import Storage
 from defectbot.rules.body import Body
 from defectbot.rules.measures import scaled
@@ -43,8 +44,17 @@ def propose(body: Body) -> Iterator[Proposal]:
     for tracker in suspects(body.graph, body.unit.names.summary, partial(_is_assertion, body)):
         for witness in body.witnesses(tracker):
             is_authors = body.is_written(witness.fault.token) or body.is_written(witness.origin.token)
-            if is_authors and not body.macro_also_writes(witness.fault.token, tracker.place):
+            is_misread = body.macro_also_writes(witness.fault.token, tracker.place)
+            if is_authors and not is_misread and not _may_be_an_iterator(body, witness.origin):
                 yield _proposal(body, tracker, witness)
+
+
+def _may_be_an_iterator(body: Body, origin: Step) -> bool:
+    """`position = 0` on an object of a class need not make it null, as `nullptr` would."""
+    if not (body.function.cpp and isinstance(origin, Assign)) or origin.place.path:
+        return False
+    is_number = body.code[body.offset(origin.token) :][:80].partition(";")[0].rstrip().endswith("0")
+    return is_number and origin.place.variable.kind is not TypeKind.POINTER
 
 
 def _is_assertion(body: Body, step: Assume) -> bool:

@@ -66,7 +66,8 @@ def read_arms(directives: Sequence[Directive], end: int) -> list[Arm]:
         elif name == "endif" and groups:
             earlier, last = groups.pop()
             last.end = directive.start
-            if earlier[-1] is not True:
+            # The arms of an `#elif` chain are meant to be all that there is.
+            if earlier[-1] is not True and len(earlier) == 1:
                 implied = open_arm(earlier, True, directive.start, last.group)
                 implied.end, implied.written = directive.start, False
     return arms

@@ -43,6 +43,8 @@ OVERRIDES = f"""
 
 _HINTS = "likely unlikely LIKELY UNLIKELY G_LIKELY G_UNLIKELY Q_LIKELY Q_UNLIKELY BOOST_LIKELY BOOST_UNLIKELY"
 _UNUSED = "G_GNUC_UNUSED Q_DECL_UNUSED __unused __maybe_unused __always_unused ATTRIBUTE_UNUSED"
+_COUNTS = "ARRAY_SIZE ARRAYSIZE G_N_ELEMENTS _countof WXSIZEOF SDL_arraysize"
+_CURSES_POSITIONS = "getyx getbegyx getmaxyx getparyx"
 _NOTHING = (
     "WINAPI CALLBACK APIENTRY __cdecl __stdcall __fastcall __user __iomem __force _Nullable _Nonnull "
     "Q_EMIT G_GNUC_BEGIN_IGNORE_DEPRECATIONS G_GNUC_END_IGNORE_DEPRECATIONS G_GNUC_FALLTHROUGH "
@@ -80,6 +82,8 @@ DEFAULTS = (
 """
     + "".join(f"#define {name}(condition) (condition)\n" for name in _HINTS.split())
     + "".join(f"#define {name} __attribute__((unused))\n" for name in _UNUSED.split())
+    + "".join(f"#define {name}(array) sizeof(array)\n" for name in _COUNTS.split())
+    + "".join(f"#define {name}(...) {UNKNOWN_CODE}(__VA_ARGS__)\n" for name in _CURSES_POSITIONS.split())
     + "".join(f"#define {name}\n" for name in _NOTHING.split())
 )
 """These apply where the project has no definition."""

@@ -150,3 +150,8 @@ long bad_unseen_c_typedef(long base) {
     vendor_offset(&offset);
     return address + offset;
 }
+
+int ok_iterator_is_reset_with_a_number(Cursor start) {
+    start = 0;
+    return *start;
+}

@@ -212,3 +212,17 @@ int bad_call_through_a_null_pointer(int (*handler)(void)) {
         note("no handler");
     return handler(); // site: null-dereference
 }
+
+int ok_unseen_macro_is_named_for_its_return(struct node *n) {
+    if (!n)
+        return_logged(0);
+    return n->key;
+}
+
+static int is_true(int condition) { return condition; }
+#define NET_CHECK(condition, action) do { if (!is_true(condition)) { action; } } while (0)
+
+int ok_check_passes_through_a_function(struct node *a, struct node *b) {
+    NET_CHECK(a && b, return -1);
+    return a->key + b->key;
+}

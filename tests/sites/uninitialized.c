@@ -209,3 +209,30 @@ int bad_size_is_passed_in_as_well_as_out(int listener, void *address) {
     unsigned size;
     return accept(listener, address, &size); // proved: uninitialized-value
 }
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]) + must_be_array(array))
+
+int ok_loop_over_an_array_runs(void) {
+    int sizes[2] = { 1, 2 }, first, second;
+    for (unsigned i = 0; i < COUNT_OF(sizes); i++)
+        first = sizes[i];
+    for (unsigned i = 0; i < G_N_ELEMENTS(sizes); i++)
+        second = sizes[i];
+    return first + second;
+}
+
+int ok_curses_macro_sets_both(void *window) {
+    int row, column;
+    getyx(window, row, column);
+    return row;
+}
+
+int ok_one_of_the_listed_builds(void) {
+    int port;
+#if defined(PLAIN)
+    port = 80;
+#elif defined(SECURE)
+    port = 443;
+#endif
+    return port;
+}
