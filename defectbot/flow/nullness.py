@@ -10,7 +10,7 @@ from defectbot.core.summary import Summary
 from defectbot.flow.facts import Facts, demand, is_zero, range_of, resolve
 from defectbot.flow.ranges import NOT_ZERO, ZERO, intersection
 from defectbot.flow.solver import Bits, Direction, Effect
-from defectbot.ir.steps import Assign, Assume, Branch, Call, Declare, Dereference, Escape, Form, Graph, Step
+from defectbot.ir.steps import Assign, Assume, Call, Declare, Dereference, Escape, Form, Graph, Step
 from defectbot.ir.values import Place, Storage, Value, places_in
 
 Summaries = Callable[[str], Summary]
