@@ -7,6 +7,7 @@ import operator
 from collections.abc import Callable
 from typing import NamedTuple
 
+from defectbot.core.types import TypeKind
 from defectbot.flow.ranges import (
     ANYTHING,
     INFINITY,
@@ -75,10 +76,14 @@ def _fold(name: str, operands: tuple[Value, ...]) -> Value:
             return right if left == 0 else left
         if name == "&" and left == right:
             return left
+        if name in _MIRRORED and isinstance(left, int) and isinstance(right, int):
+            return int(bool(intersection(exactly(left), satisfying(name, right))))
         if name in _ARITHMETIC and isinstance(left, int) and isinstance(right, int):
             is_exact = not is_symbol(left) and not is_symbol(right)
             if is_exact and not is_symbol(result := _ARITHMETIC[name](left, right)):
                 return result
+    elif name == "!" and isinstance(operands[0], int):
+        return int(not operands[0])
     elif name == "~" and isinstance(operands[0], int) and not is_symbol(operands[0]):
         return ~operands[0]
     return Operation(name, operands)
@@ -91,8 +96,15 @@ def range_of(value: Value, facts: Facts) -> Range:
     if value is None:
         return ANYTHING
     known = facts.get(value)
+    if isinstance(value, Operation) and value.operator == "<=>":
+        order = _order(*(range_of(operand, facts) for operand in value.operands))
+        return order if known is None or isinstance(known, Same) else intersection(order, known) or order
     if known is not None and not isinstance(known, Same):
         return known
+    if isinstance(value, Place) and not value.path:
+        if value.variable.kind is TypeKind.ARRAY or value.variable.name == "this":
+            return ((1, INFINITY),)
+        return ((0, INFINITY),) if value.variable.unsigned else ANYTHING
     if isinstance(value, Operation):
         if value == NOT_NULL or value.operator.startswith("sizeof"):
             return ((1, INFINITY),)
@@ -103,6 +115,14 @@ def range_of(value: Value, facts: Facts) -> Range:
         if value.operator == "|" and any(isinstance(each, int) and each for each in value.operands):
             return NOT_ZERO
     return ANYTHING
+
+
+def _order(left: Range, right: Range) -> Range:
+    """The numbers that have the sign of `left - right`."""
+    (left_low, left_high), (right_low, right_high) = ((each[0][0], each[-1][1]) for each in (left, right))
+    low = 1 if left_low > right_high else 0 if left_low == right_high else -INFINITY
+    high = -1 if left_high < right_low else 0 if left_high == right_low else INFINITY
+    return ((low, high),)
 
 
 def demand(condition: Value, holds: bool) -> tuple[Value, Range]:

@@ -164,10 +164,15 @@ class Calls(Expressions):
         return self.lend(argument, certain=False)
 
     def _member_call(self, callee: Node, arguments: list[Node], use: Use) -> Value:
-        if not self.cpp:
-            return self._indirect_call(callee, arguments, use)
         base, field = child(callee, "argument"), child(callee, "field")
         name = self.text(field).partition("<")[0]
+        if name.isupper() and "_" in name:  # `key->LIB_PRIVATE(length)` is a macro that names a member
+            self.place(callee, Access.READ)
+            for argument in arguments:
+                self._macro_argument(argument)
+            return None
+        if not self.cpp:
+            return self._indirect_call(callee, arguments, use)
         if child(callee, "operator").type == "->":
             owner = self.pointee(base, Access.METHOD)
         else:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from bisect import bisect_left
 from typing import NamedTuple
 
@@ -22,6 +23,7 @@ _DERIVED = {
 _SCALARS = frozenset({"primitive_type", "sized_type_specifier", "enum_specifier"})
 _RECORDS = frozenset({"struct_specifier", "union_specifier", "class_specifier", "template_type"})
 _LASTING = frozenset({"static", "extern", "thread_local", "__thread", "_Thread_local", "constexpr"})
+_UNSIGNED = re.compile(r"(std::)?(unsigned|size_t|_*g?u_?(int|long|short|char|\d)|gsize|DWORD|UINT)")
 
 
 class _Declared(NamedTuple):
@@ -107,6 +109,7 @@ class Declarations(Conditions):
         self.scopes[-1][variable.name] = variable
         if base := declaration.child_by_field_name("type"):
             variable.type_name = self.tokens[last_token(base)][0]
+            variable.unsigned = kind is TypeKind.SCALAR and bool(_UNSIGNED.match(self.text(base)))
         first, last = first_token(declaration), last_token(declaration)
         excused = self.function.excused
         mark = bisect_left(excused, first)

@@ -27,6 +27,7 @@ class Variable:
     """Its own bit in sets of variables."""
     token: int = 0
     type_name: str = ""
+    unsigned: bool = False
     excused: bool = False
     """The code says that it may go unread: `(void)x` or an attribute."""
     obscured: bool = False

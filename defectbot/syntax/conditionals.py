@@ -15,6 +15,7 @@ Condition = bool | str | tuple[str, "tuple[Condition, ...]"]
 Choices = dict[str, bool]
 
 _MAX_ALTERNATIVES = 32
+_SET_BY_CHECKERS = ("lint", "S_SPLINT_S", "__clang_analyzer__", "__COVERITY__", "__CHECKER__")
 _ALREADY_TAKEN: tuple[list[Condition], None] = [True], None
 
 
@@ -36,15 +37,15 @@ class Arm:
         return self.start <= offset < self.end
 
 
-def read_arms(directives: Sequence[Directive], end: int) -> list[Arm]:
-    """Outer arms come before the arms inside them."""
+def read_arms(directives: Sequence[Directive], end: int, around: Sequence[Condition] = ()) -> list[Arm]:
+    """Outer arms come before the arms inside them. `around` must hold for any of them to be compiled."""
     arms: list[Arm] = []
     groups: list[tuple[list[Condition], Arm]] = []
 
     def open_arm(earlier: list[Condition], own: Condition, start: int, group: int) -> Arm:
         parent = groups[-1][1] if groups else None
         arm = Arm(("&&", (*(("!", (failed,)) for failed in earlier), own)), start, end, parent, group)
-        arm.demands = [*(parent.demands if parent else ()), arm.condition]
+        arm.demands = [*(parent.demands if parent else around), arm.condition]
         arms.append(arm)
         return arm
 
@@ -71,6 +72,30 @@ def read_arms(directives: Sequence[Directive], end: int) -> list[Arm]:
                 implied = open_arm(earlier, True, directive.start, last.group)
                 implied.end, implied.written = directive.start, False
     return arms
+
+
+def surroundings(directives: Sequence[Directive]) -> tuple[list[Condition], Choices]:
+    """After these lines: the conditions that are still open, and the switches that the file itself sets."""
+    groups: list[list[Condition]] = []
+    switches: Choices = dict.fromkeys(_SET_BY_CHECKERS, False)
+    for directive in directives:
+        name = directive.name
+        if name in OPENERS:
+            groups.append([_condition(directive)])
+        elif name in ALTERNATIVES and groups:
+            groups[-1][-1:] = [("!", (groups[-1][-1],)), _condition(directive)]
+        elif name == "endif" and groups:
+            groups.pop()
+        elif name in ("define", "undef") and (parts := words(directive.argument)):
+            switches.pop(parts[0], None)
+            if not groups:
+                switches[parts[0]] = name == "define" and parts[1:] != ["0"]
+    # An include guard, or a default for a setting, is defined inside its own `#ifndef`.
+    return [each for group in groups for each in group if len(group) > 1 or not _is_negation(each)], switches
+
+
+def _is_negation(condition: Condition) -> bool:
+    return isinstance(condition, tuple) and condition[0] == "!"
 
 
 def _condition(directive: Directive) -> Condition:

@@ -9,7 +9,7 @@ from tree_sitter import Node
 
 from defectbot.core.errors import Unanalysable
 from defectbot.syntax import prelude
-from defectbot.syntax.conditionals import Arm, Choices, active_arms, extend, reach, read_arms
+from defectbot.syntax.conditionals import Arm, Choices, active_arms, extend, reach, read_arms, surroundings
 from defectbot.syntax.dialect import UNUSED_MARK, made, plain
 from defectbot.syntax.directives import Directive
 from defectbot.syntax.macros import Expander, MacroTable
@@ -54,10 +54,16 @@ def parse_function(outline: Outline, region: Region, macros: MacroTable, cpp: bo
     if region.end - region.start > MAX_FUNCTION_CHARACTERS:
         raise Unanalysable(f"longer than the limit of {MAX_FUNCTION_CHARACTERS:,} characters")
     directives = directives_in(outline, region)
-    arms = read_arms(directives, region.end)
-    source = _Source(outline, region, macros, cpp, directives, arms)
     given: Choices = {"__cplusplus": cpp}
-    wanted = [arm for arm in arms if not arm.refuses and reach(arm, given)]
+    arms, usual = read_arms(directives, region.end), given
+    if arms:
+        around, switches = surroundings(outline.directives[: outline.directives.index(directives[0])])
+        usual = switches | given
+        narrowed = read_arms(directives, region.end, around)
+        arms = narrowed if all(reach(arm, given) for arm in narrowed if arm.written) else arms
+    source = _Source(outline, region, macros, cpp, directives, arms)
+    # Code that the file switches off is still read, but no build is made up merely to leave code out.
+    wanted = [arm for arm in arms if not arm.refuses and reach(arm, given if arm.written else usual)]
     parsed: list[ParsedFunction] = []
     failure: Unanalysable | None = None
     attempts = 0
@@ -68,7 +74,7 @@ def parse_function(outline: Outline, region: Region, macros: MacroTable, cpp: bo
                 f"its #if arms need more than the limit of {MAX_CONFIGURATIONS} configurations"
             )
         target = wanted.pop(0)
-        alone = reach(target, given) or given
+        alone = reach(target, usual) or reach(target, given) or given
         # Many arms at once is quicker, but may combine some that exclude each other.
         for others in (wanted, []):
             active = active_arms(arms, extend(alone, others, arms))

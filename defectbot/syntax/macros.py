@@ -99,7 +99,7 @@ _TRUTHS = ("true", "false", "TRUE", "FALSE")
 def _is_plain_assertion(name: str, macro: Macro) -> bool:
     """Its name says more than its body, whose handler may be allowed to return."""
     assert macro.parameters
-    if not re.search(r"(?i)(?<!static_)assert(_?(msg|true))?\d?$|^BUG_ON$", name):
+    if not re.search(r"(?i)(?<!static_)assert(_?(m|msg|true|fatal))?\d?$|^BUG_ON$", name):
         return False
     return len(macro.parameters) <= 1 + macro.variadic or macro.parameters[0] not in macro.body
 

@@ -226,3 +226,18 @@ int ok_check_passes_through_a_function(struct node *a, struct node *b) {
     NET_CHECK(a && b, return -1);
     return a->key + b->key;
 }
+
+int ok_unsigned_index_is_not_below_zero(struct node *n, unsigned index) {
+    unsigned size = 0;
+    if (n)
+        size = n->key;
+    return index < size ? n->key : 0;
+}
+
+int ok_truth_value_is_stored_and_tested(struct table *table, struct node *n) {
+    if (!n)
+        note("none");
+    if ((table->count = !!n))
+        return n->key;
+    return 0;
+}

@@ -236,3 +236,32 @@ int ok_one_of_the_listed_builds(void) {
 #endif
     return port;
 }
+
+#define USE_PORT_IO
+
+int ok_file_sets_the_switch_itself(void) {
+    int base;
+#ifdef USE_PORT_IO
+    base = next();
+#endif
+    return base;
+}
+
+#if defined(HAVE_POLL) || defined(HAVE_SELECT)
+int ok_compiled_only_with_one_of_them(void) {
+    int ready;
+#ifdef HAVE_POLL
+    ready = 1;
+#endif
+#ifdef HAVE_SELECT
+    ready = 2;
+#endif
+    return ready;
+}
+#endif
+
+int ok_macro_names_a_member(struct point *point) {
+    int x;
+    x = point->LIB_PRIVATE(x);
+    return x;
+}
