@@ -53,12 +53,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
     survey = add(_survey, corpus, clones, batch, seed)
     _option(survey, "--megabytes", 0.75, "source to read in a revision; 0 reads all")
+    _years(survey, [0, 5], "ages to survey, in years before the listed commit (default: 0 5)")
 
     sample = add(_sample, corpus, clones, labels, model, seed)
     sample.add_argument("folder", type=Path, help="where the sheets and their key go")
     sample.add_argument("--split", choices=SPLITS, required=True)
     sample.add_argument("--rules", nargs="+", choices=RULES, default=RULES, help="only these rules")
     sample.add_argument("--reported", action="store_true", help="draw only from the model's findings")
+    _years(sample, [], "only these ages (default: all that were surveyed)")
     _option(sample, "--count", 100, "sites of each rule, or with --reported findings in all", _positive)
     _option(sample, "--sheets", 1, "sheets to divide the sites among", _positive)
 
@@ -122,10 +124,11 @@ def _mine(options: argparse.Namespace) -> None:
 
 
 def _survey(options: argparse.Namespace) -> None:
-    """collect natural sites at each listed commit and five years earlier"""
+    """collect natural sites at each listed commit and some years earlier"""
     from defectbot.training.survey import survey
 
-    survey(_clones(options, options.splits), options.work, options.megabytes, options.seed, options.jobs)
+    clones = _clones(options, options.splits)
+    survey(clones, options.work, options.years, options.megabytes, options.seed, options.jobs)
 
 
 def _sample(options: argparse.Namespace) -> None:
@@ -137,7 +140,8 @@ def _sample(options: argparse.Namespace) -> None:
     from defectbot.training.survey import surveyed_sites
 
     clones = _clones(options, [options.split])
-    pool = [each for each in surveyed_sites(clones, options.work) if each.site.rule in options.rules]
+    surveyed = surveyed_sites(clones, options.work, options.years)
+    pool = [each for each in surveyed if each.site.rule in options.rules]
     pool = unaudited(pool, audited_places(options.labels))
     if options.reported:
         drawn = draw_findings(pool, Model.load(options.model), options.count, options.seed)
@@ -221,6 +225,10 @@ def _option(
     parser.add_argument(
         flag, type=parse or type(default), default=default, help=f"{purpose} (default: %(default)s)"
     )
+
+
+def _years(parser: argparse.ArgumentParser, default: list[int], purpose: str) -> None:
+    parser.add_argument("--years", nargs="+", type=_count, default=default, metavar="AGE", help=purpose)
 
 
 def _count(text: str) -> int:

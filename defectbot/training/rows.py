@@ -16,7 +16,7 @@ from defectbot.training.labels import Label, Place, Source, read_labels
 from defectbot.training.mining import mine_store
 from defectbot.training.names import RULES, SPLITS
 from defectbot.training.revisions import History, Observation, lines_of
-from defectbot.training.survey import survey_store
+from defectbot.training.survey import survey_store, surveyed_ages
 from defectbot.training.tables import markdown_table
 from defectbot.training.workspace import Stamp, Store, engine_version
 
@@ -124,8 +124,9 @@ def _at(place: Place, observations: Collection[Observation]) -> Observation | No
 def _already_seen(clone: Clone, work: Path) -> Seen:
     """What this very engine has found in earlier steps."""
     seen: Seen = {}
-    if survey_store(work).is_of_this_engine(clone):
-        seen |= {each.place: each for each in survey_store(work).load(clone).observations}
+    for age in surveyed_ages(clone, work):
+        if survey_store(work, age).is_of_this_engine(clone):
+            seen |= {each.place: each for each in survey_store(work, age).load(clone).observations}
     if mine_store(work).is_of_this_engine(clone):
         seen |= {each.place: each for each, _ in mine_store(work).load(clone)}
     if _sites_store(work).is_of_this_engine(clone):
