@@ -15,7 +15,7 @@ from defectbot.core.tree import SOURCE_SUFFIXES
 from defectbot.edits import Edits
 from defectbot.novelty import introduced
 from defectbot.policy import Suppressions, decide
-from defectbot.project import OutlineCache
+from defectbot.project import Cache
 from defectbot.scoring import score
 from defectbot.stack import with_deep_stack
 from defectbot.versions import Candidate, Function, Version, reason_for
@@ -29,7 +29,7 @@ class _Check:
     def __init__(self, change: Change, settings: Settings) -> None:
         self._change = change
         self._settings = settings
-        outlines = OutlineCache()
+        outlines = Cache()
         self._after = Version(change.after, settings.hints, outlines)
         self._edits_by_parent = [
             Edits(parent, Version(parent.tree, settings.hints, outlines), self._after)

@@ -4,17 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 
 from defectbot.core.errors import Unanalysable
 from defectbot.core.findings import Site
 from defectbot.core.summary import FunctionHints
 from defectbot.core.tree import SourceTree
-from defectbot.project import OutlineCache, Project
+from defectbot.project import Cache, Project
 from defectbot.rules import find_sites
-
-# A syntax tree is some twenty times the size of its source, so a large run cannot keep them all.
-_UNITS_KEPT = 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,9 +73,9 @@ def reason_for(error: Exception) -> str:
 
 
 class Version:
-    def __init__(self, tree: SourceTree, hints: FunctionHints, outlines: OutlineCache) -> None:
+    def __init__(self, tree: SourceTree, hints: FunctionHints, cache: Cache) -> None:
         self.tree = tree
-        self._unit = lru_cache(_UNITS_KEPT)(Project(tree, hints, outlines).unit)
+        self._unit = Project(tree, hints, cache).unit
         self._files: dict[str, SourceFile] = {}
         self._analyses: dict[Function, Analysis] = {}
 

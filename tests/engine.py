@@ -1,9 +1,10 @@
 """The flow's sites in files held in memory, with no model and no policy."""
 
+import hashlib
 import re
 
 from defectbot.core.summary import FunctionHints
-from defectbot.project import OutlineCache, Project
+from defectbot.project import Cache, Project
 from defectbot.rules import find_sites
 
 
@@ -20,7 +21,7 @@ class MemoryTree:
         return self._files[path]
 
     def version(self, path):
-        return self._files[path]
+        return hashlib.sha256(self._files[path]).hexdigest()
 
     def search(self, words):
         pattern = re.compile(rf"\b({'|'.join(words)})\b".encode())
@@ -29,7 +30,7 @@ class MemoryTree:
 
 def unit_of(files, hints=None):
     """The first of the files."""
-    return Project(MemoryTree(files), hints or FunctionHints(), OutlineCache()).unit(next(iter(files)))
+    return Project(MemoryTree(files), hints or FunctionHints(), Cache()).unit(next(iter(files)))
 
 
 def sites_in(files, hints=None):

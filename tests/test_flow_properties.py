@@ -6,7 +6,7 @@ from engine import sites_in
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from defectbot.flow import ranges
+from defectbot.core import ranges
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=120)
 

@@ -21,7 +21,7 @@ def test_flow_proposes_the_marked_sites_and_no_others(path):
     }
     found = {(s.line, "proved" if s.proved else "site", s.rule) for s in sites_in({path.name: text})}
     assert marked
-    assert found == marked
+    assert (sorted(found - marked), sorted(marked - found)) == ([], [])
 
 
 def test_shipped_model_reports_every_mark_and_nothing_else():

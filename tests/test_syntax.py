@@ -73,7 +73,7 @@ def test_configured_functions_override_what_is_inferred():
     lookup = {"a.c": "int f(void) {\n    int *p = lookup();\n    return *p;\n}\n"}
     assert lines_of_sites(lookup) == []
     assert lines_of_sites(lookup, FunctionHints(may_return_null={"lookup"})) == [3]
-    opened = {"a.c": 'int f(void) {\n    FILE *in = fopen("a", "r");\n    return fgetc(in);\n}\n'}
+    opened = {"a.c": 'int f(void) {\n    FILE *in = fopen("a", "r");\n    return fclose(in);\n}\n'}
     assert lines_of_sites(opened) == [3]
     assert lines_of_sites(opened, FunctionHints(never_null={"fopen"})) == []
 

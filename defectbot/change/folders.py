@@ -59,7 +59,7 @@ def walk(root: Path, folder: str, unreadable: list[Skip]) -> Iterator[str]:
 class _DiskTree:
     def __init__(self, root: Path) -> None:
         self._root = root
-        self._versions: dict[str, bytes] = {}
+        self._versions: dict[str, str] = {}
 
     def read(self, path: str) -> bytes:
         try:
@@ -67,12 +67,12 @@ class _DiskTree:
         except OSError as error:
             raise Unanalysable(f"it cannot be read: {error.strerror}") from error
 
-    def version(self, path: str) -> bytes | str:
+    def version(self, path: str) -> str:
         if path not in self._versions:
             try:
-                self._versions[path] = hashlib.sha256(self.read(path)).digest()
+                self._versions[path] = hashlib.sha256(self.read(path)).hexdigest()
             except Unanalysable:
-                return path
+                return f"unreadable {path}"
         return self._versions[path]
 
 

@@ -22,6 +22,8 @@ class Evidence(NamedTuple):
     column: int
     length: int
     note: str
+    path: str | None = None
+    """Set where the step lies in a callee, which may be in another file."""
 
 
 class PathContext(NamedTuple):

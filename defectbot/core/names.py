@@ -6,7 +6,7 @@ from collections.abc import Collection
 from typing import Protocol
 
 from defectbot.core.summary import Summary
-from defectbot.core.types import TypeKind
+from defectbot.core.types import Record, TypeKind
 
 
 class Names(Protocol):
@@ -18,6 +18,9 @@ class Names(Protocol):
 
     def is_exhaustive(self, labels: Collection[str]) -> bool:
         """Whether these case labels are all the real values of one enumeration."""
+
+    def record(self, name: str) -> Record | None:
+        """The members of a struct or class, through typedefs, where one definition is visible."""
 
     def summary(self, name: str) -> Summary:
         """What is known of a callee without reading its body."""

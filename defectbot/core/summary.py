@@ -1,9 +1,10 @@
-"""What a call is known to do."""
+"""What lowering needs to know of a callee, which its declaration alone tells."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from defectbot.core.types import TypeKind
 
@@ -17,16 +18,12 @@ class Summary:
     library: bool = False
     """It belongs to the standard library, so it leaves the project's own data alone."""
     never_returns: bool = False
-    may_return_null: bool = False
-    never_null: bool = False
     result: TypeKind = TypeKind.UNKNOWN
     by_value: frozenset[int] | None = None
     """In C++, the arguments (from 0) that no overload takes by reference. None when unknown."""
     variadic_from: int | None = None
     dereferences: frozenset[int] = frozenset()
     """Arguments that must not be null."""
-    updates: frozenset[int] = frozenset()
-    """Arguments that point to a value which the callee reads before it writes it."""
 
     def takes_by_value(self, argument: int) -> bool:
         is_variadic = self.variadic_from is not None and argument >= self.variadic_from
@@ -42,3 +39,14 @@ class FunctionHints:
     never_null: frozenset[str] = frozenset()
     allocators: Mapping[str, str] = field(default_factory=dict)
     takes_ownership: Mapping[str, int] = field(default_factory=dict)
+
+    @cached_property
+    def names(self) -> frozenset[str]:
+        lists = self.never_return, self.may_return_null, self.never_null, self.takes_ownership
+        return frozenset(self.allocators).union(self.allocators.values(), *lists)
+
+    def canonical(self) -> str:
+        lists = self.never_return, self.may_return_null, self.never_null
+        return repr(
+            [sorted(each) for each in (*lists, self.allocators.items(), self.takes_ownership.items())]
+        )

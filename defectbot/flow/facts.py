@@ -7,8 +7,7 @@ import operator
 from collections.abc import Callable
 from typing import NamedTuple
 
-from defectbot.core.types import TypeKind
-from defectbot.flow.ranges import (
+from defectbot.core.ranges import (
     ANYTHING,
     INFINITY,
     NOT_ZERO,
@@ -22,7 +21,18 @@ from defectbot.flow.ranges import (
     single,
     union,
 )
-from defectbot.ir.values import NOT_NULL, Operation, Place, Storage, Value, is_symbol, places_in, show
+from defectbot.core.types import TypeKind
+from defectbot.ir.values import (
+    ADDRESS,
+    NOT_NULL,
+    Operation,
+    Place,
+    Storage,
+    Value,
+    is_symbol,
+    places_in,
+    show,
+)
 
 
 class Same(NamedTuple):
@@ -54,7 +64,7 @@ def resolve(value: Value, facts: Facts) -> Value:
     """The value with what the path knows put in, and constants folded."""
     if value is None or isinstance(value, int):
         return value
-    if isinstance(value, Operation) and value.operands and not value.operator.endswith("()"):
+    if isinstance(value, Operation) and value.operands and not value.operator.endswith(("()", ADDRESS)):
         value = _fold(value.operator, tuple(resolve(operand, facts) for operand in value.operands))
         if not isinstance(value, Place | Operation):
             return value
@@ -106,7 +116,7 @@ def range_of(value: Value, facts: Facts) -> Range:
             return ((1, INFINITY),)
         return ((0, INFINITY),) if value.variable.unsigned else ANYTHING
     if isinstance(value, Operation):
-        if value == NOT_NULL or value.operator.startswith("sizeof"):
+        if value == NOT_NULL or value.operator.startswith(("sizeof", ADDRESS)):
             return ((1, INFINITY),)
         if value.operator == "size":
             return ((0, INFINITY),)
@@ -173,6 +183,14 @@ def assume(facts: Facts, condition: Value, holds: bool, ends_loop: bool = False)
     if not narrowed or isinstance(subject, int):
         return None
     return {**facts, subject: narrowed}
+
+
+def narrow(facts: Facts, result: Value, numbers: Range) -> Facts | None:
+    """The facts once a call has returned one of these numbers, or None if it cannot have."""
+    if not isinstance(result, Place | Operation) or numbers == ANYTHING:
+        return facts if numbers else None
+    narrowed = intersection(range_of(result, facts), numbers)
+    return {**facts, result: narrowed} if narrowed else None
 
 
 def _counts_up_to(condition: Value, bound: Value) -> bool:

@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
-from defectbot.core.summary import Summary
-from defectbot.flow.facts import Facts, demand, is_zero, range_of, resolve
-from defectbot.flow.ranges import NOT_ZERO, ZERO, intersection
+from defectbot.core.ranges import ANYTHING, NOT_ZERO, ZERO, intersection
+from defectbot.core.types import TypeKind
+from defectbot.flow.callees import Callees
+from defectbot.flow.changes import Changes, is_plain_local
+from defectbot.flow.facts import Facts, demand, range_of, resolve
 from defectbot.flow.solver import Bits, Direction, Effect
-from defectbot.ir.steps import Assign, Assume, Call, Declare, Dereference, Escape, Form, Graph, Step
-from defectbot.ir.values import Place, Storage, Value, places_in
+from defectbot.flow.tracking import Outcomes, Suspicion, Tracker
+from defectbot.ir.steps import Assign, Assume, Branch, Call, Dereference, Escape, Form, Graph, Step
+from defectbot.ir.values import Place, Storage, places_in
 
-Summaries = Callable[[str], Summary]
+MAX_HOLDERS = 3
 
 
 def tested_pointer(step: Assume) -> tuple[Place, bool] | None:
@@ -22,120 +25,184 @@ def tested_pointer(step: Assume) -> tuple[Place, bool] | None:
     return (subject, numbers == ZERO) if isinstance(subject, Place) and numbers in (ZERO, NOT_ZERO) else None
 
 
-@dataclass
-class Null:
-    place: Place
-    starts: set[Step]
-    is_shared: bool
-    """Code that is not handed the place can still change it."""
-    summary: Summaries
-    is_assertion: Callable[[Assume], bool]
+def is_asserted(step: Assume) -> bool:
+    return step.branch is Branch.ASSERTION
+
+
+class NullUse(NamedTuple):
+    pointer: Place
+    argument: int | None = None
+    """Its position in a call whose callee dereferences it."""
+
+
+class Null(Tracker):
+    def __init__(
+        self,
+        place: Place,
+        starts: set[Step],
+        changes: Changes,
+        callees: Callees,
+        is_assertion: Callable[[Assume], bool] = is_asserted,
+    ) -> None:
+        self.place = place
+        self.watched = (place,)
+        self.starts = starts
+        self.is_shared = changes.is_shared(place)
+        self._changes = changes
+        self._callees = callees
+        self._is_assertion = is_assertion
 
     def may_start(self, step: Step) -> bool:
         return step in self.starts
 
-    def is_fault(self, step: Step) -> bool:
-        return isinstance(step, Dereference) and step.pointer == self.place
+    def may_fault(self, step: Step) -> bool:
+        if isinstance(step, Assign):
+            return step.value == self.place
+        return isinstance(step, Dereference) or (isinstance(step, Call) and bool(step.arguments))
 
-    def advance(self, step: Step, origin: Step | None, facts: Facts) -> Step | None:
+    def fault(self, step: Step, suspicion: Suspicion, facts: Facts) -> object:
+        if isinstance(step, Dereference) and step.pointer in suspicion.holders:
+            return NullUse(step.pointer)
+        if isinstance(step, Call):
+            for index, pointer in self._handed(step, suspicion):
+                if self._callees.null_argument(step, index).dereferenced:
+                    return NullUse(pointer, index)
+        return None
+
+    def _handed(self, call: Call, suspicion: Suspicion) -> Iterator[tuple[int, Place]]:
+        for index, value in enumerate(call.arguments):
+            if isinstance(value, Place) and value in suspicion.holders:
+                yield index, value
+
+    def outcomes(self, call: Call, suspicion: Suspicion | None, facts: Facts) -> Outcomes | None:
+        """A callee's answer may tell that its argument was null, as that of `is_empty(list)` does."""
+        if suspicion and call.result is not None and call not in self.starts:
+            for index, _ in self._handed(call, suspicion):
+                if (values := self._callees.null_argument(call, index).values) != ANYTHING:
+                    return [(values, self.advance(call, suspicion, facts))]
+        return None
+
+    def advance(self, step: Step, suspicion: Suspicion | None, facts: Facts) -> Suspicion | None:
         if step in self.starts:
-            return step
-        if origin is None or self.repairs(step):
+            return Suspicion(step, frozenset([self.place]))
+        if suspicion is None:
             return None
-        if isinstance(step, Assume) and not is_zero(self.place, facts):
-            may_be_null = intersection(range_of(resolve(self.place, facts), facts), ZERO)
-            return origin if may_be_null else None
-        return origin
+        holders = suspicion.holders
+        if isinstance(step, Assume):
+            return None if any(self._rules_out(step, each, facts) for each in holders) else suspicion
+        left = [each for each in holders if not self._changes.may_change(step, each)]
+        if isinstance(step, Assign) and step.value in holders and len(left) < MAX_HOLDERS and _is_alias(step):
+            left.append(step.place)
+        elif len(left) == len(holders):
+            return suspicion
+        return suspicion._replace(holders=frozenset(left)) if left else None
+
+    def _rules_out(self, step: Assume, holder: Place, facts: Facts) -> bool:
+        if holder in places_in(step.condition):
+            test = tested_pointer(step)
+            if test == (holder, False) or self._is_assertion(step):
+                return True
+        return not intersection(range_of(resolve(holder, facts), facts), ZERO)
 
     def repairs(self, step: Step) -> bool:
-        place = self.place
-        if isinstance(step, Assign | Escape):
-            if any(step.place.contains(part) for part in places_in(place)):
-                return step not in self.starts
-            may_alias = (
-                isinstance(step, Assign) and bool(step.place.path) and step.place.path[-1:] == place.path[-1:]
-            )
-            return may_alias or (
-                self.is_shared and isinstance(step, Assign) and step.place.path[-1:] == ("*",)
-            )
-        if isinstance(step, Call):
-            return self._may_change(step)
         if isinstance(step, Assume):
-            return place in places_in(step.condition) and self.is_assertion(step)
-        return isinstance(step, Declare) and step.variable is place.variable
-
-    def _may_change(self, call: Call) -> bool:
-        if not (self.is_shared or self.place.path) or self.summary(call.callee).library:
-            return False
-        return self.is_shared or any(self._owns(argument) for argument in call.arguments)
-
-    def _owns(self, argument: Value) -> bool:
-        return isinstance(argument, Place) and argument != self.place and argument.contains(self.place)
+            return self.place in places_in(step.condition) and self._is_assertion(step)
+        return step not in self.starts and self._changes.may_change(step, self.place)
 
 
-def suspects(graph: Graph, summary: Summaries, is_assertion: Callable[[Assume], bool]) -> list[Null]:
+def _is_alias(step: Assign) -> bool:
+    variable = step.place.variable
+    is_named = step.form is not Form.IMPLIED and variable.storage is not Storage.TEMPORARY
+    return (
+        is_named
+        and is_plain_local(step.place)
+        and variable.kind is TypeKind.POINTER
+        and not variable.obscured
+    )
+
+
+def _uses(step: Step) -> Iterator[Place]:
+    """The pointers that a step may lead to be dereferenced."""
+    if isinstance(step, Dereference):
+        yield step.pointer
+    elif isinstance(step, Assign) and isinstance(step.value, Place) and _is_alias(step):
+        if step.value.variable.storage is not Storage.TEMPORARY:
+            yield step.value
+    elif isinstance(step, Call):
+        for value in step.arguments:
+            if isinstance(value, Place) and (value.path or value.variable.kind is TypeKind.POINTER):
+                yield value
+
+
+def suspects(
+    graph: Graph,
+    callees: Callees,
+    is_assertion: Callable[[Assume], bool],
+    may_return_null: Callable[[Call], bool],
+) -> list[Null]:
     """The pointers worth a search, found with no regard to other conditions."""
-    bit_of = {
-        pointer: 1 << index
-        for index, pointer in enumerate(
-            {step.pointer: None for step in graph.steps if isinstance(step, Dereference)}
-        )
-        if pointer.variable.storage is not Storage.TEMPORARY and pointer.variable.name != "this"
-    }
-    starts = _starts(graph, bit_of, summary, is_assertion)
-    if not starts:
-        return []
-
-    def effect(step: Step) -> Effect | None:
-        if isinstance(step, Assume) and (test := tested_pointer(step)):
-            place, finds_null = test
-            if not finds_null:
-                return 0, bit_of.get(place, 0)
-        elif isinstance(step, Assign | Escape):
-            place = step.place
-        elif isinstance(step, Dereference):
-            return 0, bit_of.get(step.pointer, 0)
-        else:
-            return None
-        if step in starts.get(place, ()):
-            return bit_of[place], 0
-        return None if isinstance(step, Assume) else (0, bit_of.get(place, 0))
-
-    reached = {
-        step.pointer: None
-        for step, null in Bits(graph, Direction.FORWARD, effect).at_steps()
-        if isinstance(step, Dereference) and bit_of.get(step.pointer, 0) & null
-    }
-    retained = {step.place for step in graph.steps if isinstance(step, Escape) and step.retained}
-    return [
-        Null(
-            place,
-            starts[place],
-            place.variable.storage is Storage.OUTER or place in retained,
-            summary,
-            is_assertion,
-        )
-        for place in reached
-        if not place.variable.obscured
-    ]
+    used = {pointer for step in graph.steps for pointer in _uses(step)}
+    starts = null_starts(graph, {each for each in used if each.variable.name != "this"}, is_assertion)
+    reached = _reaching_a_use(graph, starts)
+    changes = Changes(graph, callees)
+    trackers = []
+    for place in sorted(reached, key=lambda each: (each.variable.bit, str(each))):
+        sources = {step: source_call(graph, step) for step in reached[place]}
+        kept = {step for step, call in sources.items() if call is None or may_return_null(call)}
+        if kept and not place.variable.obscured:
+            trackers.append(Null(place, kept, changes, callees, is_assertion))
+    return trackers
 
 
-def _starts(
-    graph: Graph, pointers: dict[Place, int], summary: Summaries, is_assertion: Callable[[Assume], bool]
-) -> dict[Place, set[Step]]:
-    results: dict[Value, Summary] = {
-        step.result: summary(step.callee) for step in graph.steps if isinstance(step, Call) and step.result
-    }
-    starts: dict[Place, set[Step]] = defaultdict(set)
-    never_null: dict[Place, bool] = {}
+def source_call(graph: Graph, start: Step) -> Call | None:
+    if isinstance(start, Call):
+        return start
+    return graph.call_giving.get(start.value) if isinstance(start, Assign) else None
+
+
+def null_starts(
+    graph: Graph, pointers: set[Place], is_assertion: Callable[[Assume], bool]
+) -> dict[Step, Place]:
+    """The steps that may make one of the pointers null, counting every call as one that may."""
+    starts: dict[Step, Place] = {}
     for step in graph.steps:
         if isinstance(step, Assign) and step.place in pointers and step.form is not Form.IMPLIED:
-            callee = results.get(step.value)
-            if step.value == 0 or (callee and callee.may_return_null):
-                starts[step.place].add(step)
-            never_null[step.place] = never_null.get(step.place, True) and bool(callee and callee.never_null)
+            if step.value == 0 or step.value in graph.call_giving:
+                starts[step] = step.place
+        elif isinstance(step, Call) and isinstance(step.result, Place) and step.result in pointers:
+            starts[step] = step.result
         elif isinstance(step, Assume) and step.written:
             test = tested_pointer(step)
-            if test and test[1] and test[0] in pointers and not is_assertion(step):
-                starts[test[0]].add(step)
-    return {place: steps for place, steps in starts.items() if not never_null.get(place)}
+            is_named = test is not None and test[0].variable.storage is not Storage.TEMPORARY
+            if test and is_named and test[1] and test[0] in pointers and not is_assertion(step):
+                starts[step] = test[0]
+    return starts
+
+
+def _reaching_a_use(graph: Graph, starts: dict[Step, Place]) -> dict[Place, list[Step]]:
+    if not starts:
+        return {}
+    bit_of = {step: 1 << index for index, step in enumerate(starts)}
+    bits_of: dict[Place, int] = defaultdict(int)
+    for step, place in starts.items():
+        bits_of[place] |= bit_of[step]
+
+    def effect(step: Step) -> Effect | None:
+        if step in starts:
+            return bit_of[step], bits_of[starts[step]]
+        if isinstance(step, Assume):
+            test = tested_pointer(step)
+            return (0, bits_of.get(test[0], 0)) if test and not test[1] else None
+        if isinstance(step, Assign | Escape):
+            return 0, bits_of.get(step.place, 0)
+        return (0, bits_of.get(step.pointer, 0)) if isinstance(step, Dereference) else None
+
+    reaching = 0
+    for step, null in Bits(graph, Direction.FORWARD, effect).at_steps():
+        for pointer in _uses(step) if null else ():
+            reaching |= null & bits_of.get(pointer, 0)
+    reached = defaultdict(list)
+    for step, place in starts.items():
+        if bit_of[step] & reaching:
+            reached[place].append(step)
+    return reached

@@ -1,118 +1,131 @@
-"""Follows one place along the paths that the function's own conditions allow.
+"""Follows one value along the paths that the function's own conditions allow.
 
-Each block holds a bounded set of path states. States merge without loss where they can, and a
-fact is dropped as soon as no later test could consult it, so the bound is seldom reached.
+A fact is dropped as soon as no later test could consult it, so the bound on states is seldom reached.
 """
 
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
-from typing import NamedTuple, Protocol
+from collections.abc import Hashable, Iterable, Iterator
+from functools import reduce
 
 from defectbot.core.errors import Unanalysable
+from defectbot.core.ranges import ANYTHING, NOTHING, Range, union
 from defectbot.flow import facts as known
+from defectbot.flow.callees import Callees
 from defectbot.flow.facts import Facts, Same
 from defectbot.flow.solver import Bits, Direction, Effect, solve
-from defectbot.ir.steps import Assign, Assume, Block, Branch, Call, Declare, Dereference, Escape, Graph, Step
+from defectbot.flow.states import State, Trail, add, unwind
+from defectbot.flow.tracking import Tracker, Witness
+from defectbot.ir.steps import (
+    Assign,
+    Assume,
+    Block,
+    Branch,
+    Call,
+    Declare,
+    Dereference,
+    Escape,
+    Graph,
+    Return,
+    Step,
+)
 from defectbot.ir.values import Operation, Place, Value, places_in, variable_bits
 
-# How many states a block may hold for each origin, by how much work its function has taken so far.
+# How many states a block may hold for each suspicion, by how much work the search has taken so far.
 STATE_BOUNDS = ((15_000, 12), (40_000, 3))
-MAX_WORK = 1_000_000
+EARLIER_SEARCHES_DISCOUNT = 6
+MAX_WORK = 1_500_000
+MAX_RESULTS_ASKED = 12
 
 # Of two witnesses, the one without these turns is the more convincing.
 _DOUBT = {Branch.LOOP_ENTRY: 20, Branch.NO_CASE: 30, Branch.CATCH: 20}
 
 
-class Tracker(Protocol):
-    """The life of one suspicious value: where it starts, what ends it and where it does harm."""
-
-    place: Place
-
-    def may_start(self, step: Step) -> bool: ...
-
-    def is_fault(self, step: Step) -> bool: ...
-
-    def repairs(self, step: Step) -> bool:
-        """Whether the step may give the place a sound value."""
-
-    def advance(self, step: Step, origin: Step | None, facts: Facts) -> Step | None:
-        """The step that made the place suspicious, once `step` has run and `facts` hold."""
-
-
-class Trail(NamedTuple):
-    step: Assume | Call
-    earlier: Trail | None
-
-
-class State(NamedTuple):
-    origin: Step | None
-    facts: Facts
-    necessary: int = 0
-    """The turns that every path in this state has taken since its origin, as bits."""
-    trail: Trail | None = None
-    cost: int = 0
-    blurred: bool = False
-
-
-class Witness(NamedTuple):
-    origin: Step
-    fault: Step
-    trail: list[Assume | Call]
-    """The turns of the plainest path, and the calls that might not have returned."""
-    necessary: list[Assume | Call]
-    """Those of them that no path from any origin avoids."""
-    origins: int
-    blurred: bool
-    """States were merged with loss on the way."""
-
-
 class Paths:
-    """What the searches in one graph share."""
+    """What the searches in one graph share. With `for_callers`, returned values are followed too."""
 
-    def __init__(self, graph: Graph, never_returns: Callable[[str], bool]) -> None:
+    def __init__(self, graph: Graph, callees: Callees, for_callers: bool = False) -> None:
         self.graph = graph
+        self.callees = callees
         self.work = 0
-        calls = [step for step in graph.steps if isinstance(step, Call)]
-        self.dead_ends = {call for call in calls if never_returns(call.callee)}
+        self._for_callers = for_callers
+        self.dead_ends = {call for call in graph.calls if callees.summary(call.callee).never_returns}
+        self.results: dict[Call, Range] = {
+            call: ((1, 2**64),) for call in graph.calls if call.callee == "new"
+        }
+        self._asked_ending: set[Call] = set()
         self.turns: dict[Step, int] = {}
         for block in graph.blocks:
             last_call = [step for step in block.steps if isinstance(step, Call)][-1:]
             for step in block.steps:
                 if isinstance(step, Assume) or (step in last_call and last_call[0].result is None):
                     self.turns[step] = 1 << len(self.turns)
-        sites = Counter(result for result, _ in {(call.result, call.token) for call in calls})
+        sites = Counter(result for result, _ in {(call.result, call.token) for call in graph.calls})
         self.repeated_calls = {result for result, count in sites.items() if count > 1}
         self._bits: dict[Value, int] = {}
         self.consulted = self._consulted_places()
         self.tested_later = Bits(graph, Direction.BACKWARD, self._test_effect)
+
+    def witnesses(self, tracker: Tracker) -> list[Witness]:
+        """Callees are read only where they bear on a witness, which is then sought again."""
+        while True:
+            found = self.search(tracker)
+            turns = dict.fromkeys(step for witness in found for step in witness.trail)
+            ended = self._learn_endings(step for step in turns if isinstance(step, Call))
+            tests = (step.condition for step in turns if isinstance(step, Assume))
+            if not ended and (self._for_callers or not self.learn_results(tests)):
+                return found
+
+    def search(self, tracker: Tracker) -> list[Witness]:
+        """With what is known of the callees so far."""
+        search = _Search(self, tracker)
+        solve(self.graph, search)
+        return [search.witness(*fault) for fault in search.faults]
+
+    def _learn_endings(self, calls: Iterable[Call]) -> bool:
+        fresh = [call for call in calls if call not in self._asked_ending]
+        self._asked_ending.update(fresh)
+        ending = {call for call in fresh if self.callees.never_returns(call)}
+        self.dead_ends |= ending
+        return bool(ending)
+
+    def learn_results(self, values: Iterable[Value]) -> bool:
+        """Asks what the calls behind these values can return, and says whether that told anything."""
+        parts = {part for value in values for part in _parts(value)}
+        parts |= {step.value for step in self.graph.assignments if step.place in parts} - {None}
+        fresh = [call for call in self.graph.calls if call.result in parts and call not in self.results]
+        for call in fresh:
+            asks = len(self.results) < MAX_RESULTS_ASKED
+            self.results[call] = self.callees.result(call).values if asks else ANYTHING
+        return any(self.results[call] != ANYTHING for call in fresh)
 
     def bits(self, value: Value) -> int:
         if value not in self._bits:
             self._bits[value] = variable_bits(value)
         return self._bits[value]
 
+    def _consulted_value(self, step: Step) -> Value:
+        if isinstance(step, Assume):
+            return step.condition
+        return step.value if self._for_callers and isinstance(step, Return) else None
+
     def _consulted_places(self) -> set[Place]:
         """A place tested once, and never given a value here, correlates with nothing."""
         tests: dict[Place, set[int]] = defaultdict(set)
         for step in self.graph.steps:
-            if isinstance(step, Assume):
-                for place in places_in(step.condition):
-                    tests[place].add(step.token)
-        assignments = [
-            step for step in self.graph.steps if isinstance(step, Assign) and step.value is not None
-        ]
-        for step in reversed(assignments * 2):
-            if step.place in tests:
+            for place in places_in(self._consulted_value(step)):
+                tests[place].add(step.token)
+        for step in reversed(self.graph.assignments * 2):
+            if step.value is not None and step.place in tests:
                 tests[step.place].add(~step.token)
                 for place in places_in(step.value):
                     tests[place] |= tests[step.place]
         return {place for place, tokens in tests.items() if len(tokens) > 1}
 
     def _test_effect(self, step: Step) -> Effect | None:
-        if isinstance(step, Assume):
-            return self.bits(step.condition), 0
+        if isinstance(step, Assume | Return):
+            return self.bits(self._consulted_value(step)), 0
         if isinstance(step, Assign):
             feeds = self.bits(step.value) if step.place in self.consulted else 0
             return feeds, 0 if step.place.path else step.place.variable.bit
@@ -120,10 +133,13 @@ class Paths:
             return 0, step.result.variable.bit
         return None
 
-    def witnesses(self, tracker: Tracker) -> list[Witness]:
-        search = _Search(self, tracker)
-        solve(self.graph, search)
-        return [search.witness(fault) for fault in search.faults]
+
+def _parts(value: Value) -> Iterator[Value]:
+    if isinstance(value, Place | Operation):
+        yield value
+    if isinstance(value, Operation):
+        for operand in value.operands:
+            yield from _parts(operand)
 
 
 _FAULT_AHEAD, _START_AHEAD = 1, 2
@@ -135,66 +151,93 @@ class _Search:
     def __init__(self, paths: Paths, tracker: Tracker) -> None:
         self._paths = paths
         self._tracker = tracker
-        self._own_bits = paths.bits(tracker.place)
+        self._work = paths.work // EARLIER_SEARCHES_DISCOUNT
+        self._own_bits = reduce(int.__or__, map(paths.bits, tracker.watched), 0)
         self._ahead = Bits(paths.graph, Direction.BACKWARD, self._ahead_effect)
         self._worth_keeping: dict[Value, bool] = {}
         self._done: dict[Block, list[State]] = {}
-        self.faults: dict[Step, list[State]] = defaultdict(list)
+        self.faults: dict[tuple[Step, Hashable], list[State]] = defaultdict(list)
 
     def _ahead_effect(self, step: Step) -> Effect | None:
-        bits = _FAULT_AHEAD * self._tracker.is_fault(step) | _START_AHEAD * self._tracker.may_start(step)
+        bits = _FAULT_AHEAD * self._tracker.may_fault(step) | _START_AHEAD * self._tracker.may_start(step)
         return (bits, 0) if bits else None
 
     def initial(self, block: Block) -> list[State] | None:
-        return None if block.index else [State(None, {})]
+        return None if block.index else [State(None, self._tracker.given)]
 
     def transfer(self, block: Block, fact: list[State]) -> list[State]:
         done = {id(state) for state in self._done.get(block, ())}
         self._done[block] = fact
-        fresh = [state for state in fact if id(state) not in done]
-        self._spend(len(fresh) * (1 + len(block.steps) // 4))
-        return [after for state in fresh if (after := self._run(block, state))]
+        pending = [(0, state) for state in reversed(fact) if id(state) not in done]
+        leaving = []
+        while pending:
+            self._spend(1 + len(block.steps) // 4)
+            if after := self._run(block, *pending.pop(), pending):
+                leaving.append(after)
+        return leaving
 
     def _spend(self, work: int) -> None:
+        self._work += work
         self._paths.work += work
         if self._paths.work > MAX_WORK:
             raise Unanalysable("following its paths takes more work than the limit allows")
 
-    def _run(self, block: Block, state: State) -> State | None:
+    def _run(self, block: Block, start: int, state: State, forks: list[tuple[int, State]]) -> State | None:
+        """The state at the block's end. A call with several outcomes adds them to `forks` instead."""
         tracker, turns = self._tracker, self._paths.turns
-        origin, facts, necessary, trail, cost, blurred = state
-        for step in block.steps:
-            if origin and tracker.is_fault(step):
-                self.faults[step].append(State(origin, facts, necessary, trail, cost, blurred))
+        suspicion, facts, necessary, trail, cost, blurred = state
+        for index in range(start, len(block.steps)):
+            step = block.steps[index]
+            if suspicion and (kind := tracker.fault(step, suspicion, facts)):
+                self.faults[step, kind].append(State(suspicion, facts, necessary, trail, cost, blurred))
                 return None  # what follows a fault is not worth a second finding
             after = self._facts_after(step, facts)
             if after is None:
                 return None
-            is_free_choice = after is not facts or not isinstance(step, Assume) or _is_unknown(step, facts)
-            facts = after
-            if (latest := tracker.advance(step, origin, facts)) is not origin:
-                origin, necessary, trail, cost = latest, 0, None, 0
-            elif origin and step in turns and isinstance(step, Assume | Call):
+            if suspicion and step in turns and isinstance(step, Assume | Call):
                 trail = Trail(step, trail)
-                if is_free_choice:
+                if (
+                    after is not facts
+                    or isinstance(step, Call)
+                    or known.resolve(step.condition, facts) is None
+                ):
                     necessary |= turns[step]
                     cost += 1 + _doubt(step)
-        return State(origin, facts, necessary, trail, cost, blurred)
+            facts = after
+            if isinstance(step, Call) and (outcomes := tracker.outcomes(step, suspicion, facts)) is not None:
+                self._worth_keeping[step.result] = True
+                for numbers, latest in outcomes if step.result is not None else outcomes[:1]:
+                    if (narrowed := known.narrow(facts, step.result, numbers)) is not None:
+                        goes_on = latest and suspicion and latest.origin is suspicion.origin
+                        history = (necessary, trail, cost) if goes_on else (0, None, 0)
+                        forks.append((index + 1, State(latest, narrowed, *history, blurred)))
+                return None
+            latest = tracker.advance(step, suspicion, facts)
+            if latest is not suspicion and not (latest and suspicion and latest.origin is suspicion.origin):
+                necessary, trail, cost = 0, None, 0
+            suspicion = latest
+        return State(suspicion, facts, necessary, trail, cost, blurred)
 
     def _facts_after(self, step: Step, facts: Facts) -> Facts | None:
+        paths = self._paths
         if isinstance(step, Assume):
             ends_loop = not step.holds and step.branch in (Branch.LOOP, Branch.LOOP_ENTRY)
             return known.assume(facts, step.condition, step.holds, ends_loop)
         if isinstance(step, Assign):
-            is_followed = step.place in self._paths.consulted or step.place == self._tracker.place
+            is_followed = step.place in paths.consulted or step.place in self._tracker.watched
             return known.assign(facts, step.place, step.value if is_followed else None)
         if isinstance(step, Call):
-            if step in self._paths.dead_ends:
+            if step in paths.dead_ends:
                 return None
-            if step.result in facts and step.result not in self._paths.repeated_calls:
-                return {subject: fact for subject, fact in facts.items() if subject != step.result}
+            if step.result in facts and (
+                isinstance(step.result, Place) or step.result not in paths.repeated_calls
+            ):
+                facts = {subject: fact for subject, fact in facts.items() if subject != step.result}
+            if (numbers := paths.results.get(step, ANYTHING)) != ANYTHING:
+                self._worth_keeping[step.result] = True
+                return known.narrow(facts, step.result, numbers)
         elif isinstance(step, Dereference):
-            if step.pointer in self._paths.consulted and not step.callee:
+            if step.pointer in paths.consulted and not step.callee:
                 return known.assume(facts, step.pointer, True) or facts
         elif isinstance(step, Declare):
             return known.forget(facts, Place(step.variable))
@@ -209,11 +252,11 @@ class _Search:
         live = self._paths.tested_later.leaving(block) | self._own_bits
         states = list(known or ())
         changed = False
-        bound = next((bound for work, bound in STATE_BOUNDS if self._paths.work < work), 1)
+        bound = next((bound for work, bound in STATE_BOUNDS if self._work < work), 1)
         for state in incoming:
-            if state.origin or ahead & _START_AHEAD:
+            if state.suspicion or ahead & _START_AHEAD:
                 self._spend(len(states) // 2 + len(state.facts) // 8)
-                changed |= _add(states, state._replace(facts=self._trimmed(state.facts, live)), bound)
+                changed |= add(states, state._replace(facts=self._trimmed(state.facts, live)), bound)
         return states if changed else None
 
     def _trimmed(self, facts: Facts, live: int) -> Facts:
@@ -231,64 +274,30 @@ class _Search:
     def _is_worth_keeping(self, subject: Place | Operation) -> bool:
         if subject not in self._worth_keeping:
             places = list(places_in(subject))
-            self._worth_keeping[subject] = self._tracker.place in places or all(
+            self._worth_keeping[subject] = any(place in self._tracker.watched for place in places) or all(
                 place in self._paths.consulted for place in places
             )
         return self._worth_keeping[subject]
 
-    def witness(self, fault: Step) -> Witness:
-        states = self.faults[fault]
+    def witness(self, fault: Step, kind: Hashable) -> Witness:
+        states = self.faults[fault, kind]
         best = min(states, key=lambda state: (state.blurred, state.cost))
-        assert best.origin
-        necessary = -1
-        for state in states:
-            necessary &= state.necessary if state.origin is best.origin else -1
-        trail = list(_unwind(best.trail))[::-1]
+        assert best.suspicion
+        origins = [state.suspicion.origin for state in states if state.suspicion]
+        necessary, returned = -1, NOTHING
+        for state, origin in zip(states, origins, strict=True):
+            necessary &= state.necessary if origin is best.suspicion.origin else -1
+            if isinstance(fault, Return):
+                returned = union(
+                    returned, known.range_of(known.resolve(fault.value, state.facts), state.facts)
+                )
+        trail = list(unwind(best.trail))[::-1]
         unavoidable = [step for step in dict.fromkeys(trail) if self._paths.turns[step] & necessary]
-        origins = len({state.origin.token for state in states if state.origin})
-        return Witness(best.origin, fault, trail, unavoidable, origins, best.blurred)
-
-
-def _is_unknown(step: Assume, facts: Facts) -> bool:
-    return known.resolve(step.condition, facts) is None
+        count = len({origin.token for origin in origins})
+        return Witness(best.suspicion, fault, kind, trail, unavoidable, count, best.blurred, returned)
 
 
 def _doubt(step: Assume | Call) -> int:
     if isinstance(step, Call):
         return 2
     return 0 if step.holds and step.branch is Branch.LOOP_ENTRY else _DOUBT.get(step.branch, 0)
-
-
-def _unwind(trail: Trail | None) -> Iterator[Assume | Call]:
-    while trail:
-        yield trail.step
-        trail = trail.earlier
-
-
-def _add(states: list[State], new: State, bound: int) -> bool:
-    """Puts a state among a block's states, and says whether that told anything new."""
-    peers = [index for index, state in enumerate(states) if state.origin is new.origin]
-    for index in peers:
-        old = states[index]
-        if known.covers(old.facts, new.facts):
-            if new.cost >= old.cost and (bound == 1 or not old.necessary & ~new.necessary):
-                return False
-            states[index] = _combine(old, new, old.facts)
-            return True
-    for index in peers:
-        old = states[index]
-        if known.covers(new.facts, old.facts) or known.blends_exactly(old.facts, new.facts):
-            del states[index]
-            _add(states, _combine(old, new, known.blend(old.facts, new.facts)), bound)
-            return True
-    if len(peers) < bound:
-        states.append(new)
-        return True
-    old = states.pop(min(peers, key=lambda index: known.differences(states[index].facts, new.facts)))
-    _add(states, _combine(old, new, known.blend(old.facts, new.facts))._replace(blurred=True), bound)
-    return True
-
-
-def _combine(old: State, new: State, facts: Facts) -> State:
-    best = new if new.cost < old.cost else old
-    return State(old.origin, facts, old.necessary & new.necessary, best.trail, best.cost, best.blurred)

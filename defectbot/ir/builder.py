@@ -6,13 +6,14 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
+from zlib import crc32
 
 from tree_sitter import Node
 
 from defectbot.core.errors import Unanalysable
 from defectbot.core.names import Names
 from defectbot.core.types import TypeKind
-from defectbot.ir.steps import Block, Branch, Escape, Step, Use
+from defectbot.ir.steps import Block, Branch, Escape, Keep, Step, Use
 from defectbot.ir.values import SYMBOL_BASE, Place, Storage, Value, Variable
 from defectbot.syntax.functions import ParsedFunction
 from defectbot.syntax.parser import first_token, last_token
@@ -45,13 +46,13 @@ class Builder(ABC):
         self.names = names
         self.entry = self.block = Block()
         self.variables: list[Variable] = []
+        self.parameter_variables: list[Variable | None] = []
         self.scopes: list[dict[str, Variable]] = [{}]
         self.handlers: list[Block] = []
         self.inner_functions: list[Node] = []
         self.understood = understood
         """The tokens whose effect on a variable is accounted for."""
         self._outer: dict[str, Variable] = {}
-        self._symbols: dict[str, int] = {}
 
     @abstractmethod
     def statement(self, node: Node) -> Value:
@@ -64,6 +65,10 @@ class Builder(ABC):
     def construct(self, arguments: list[Node]) -> None: ...
 
     @abstractmethod
+    def allocation(self, node: Node, use: Use) -> Value:
+        """The value of `new` or `delete`."""
+
+    @abstractmethod
     def choice(self, node: Node, use: Use) -> Value:
         """The value of `?:`, `&&` or `||`."""
 
@@ -71,10 +76,14 @@ class Builder(ABC):
     def test(self, node: Node, if_true: Block, if_false: Block, branch: Branch, written: bool) -> None: ...
 
     @abstractmethod
-    def throw(self) -> None: ...
+    def throw(self, token: int) -> None: ...
 
     def emit(self, step: Step) -> None:
         self.block.steps.append(step)
+
+    def keep(self, node: Node, value: Value) -> None:
+        if value is not None and not isinstance(value, int):
+            self.emit(Keep(first_token(node), value))
 
     def jump(self, *targets: Block) -> None:
         """Ends the current block. What follows is unreachable until `enter`."""
@@ -126,7 +135,7 @@ class Builder(ABC):
             return None
         if value == 0 or _MEANS_ZERO.search(name):
             return 0
-        number = self._symbols.setdefault(last, SYMBOL_BASE + (len(self._symbols) + 1) * 2**40)
+        number = SYMBOL_BASE + (crc32(last.encode()) << 40)
         return -number if _MEANS_FAILURE.search(last) and not re.fullmatch("E[A-Z]+", last) else number
 
     def mentioned(self, node: Node) -> Iterator[tuple[int, Variable]]:

@@ -11,8 +11,8 @@ from defectbot.core.types import TypeKind
 from defectbot.ir.assertions import Demand, demand_of
 from defectbot.ir.builder import child, unwrapped
 from defectbot.ir.expressions import NAMES, Expressions, operation
-from defectbot.ir.steps import Access, Assume, Block, Branch, Call, Dereference, Escape, Load, Use
-from defectbot.ir.values import Operation, Place, Value
+from defectbot.ir.steps import Access, Assume, Block, Branch, Call, Dereference, Escape, Keep, Load, Use
+from defectbot.ir.values import DEREFERENCE, NOT_NULL, Operation, Place, Value, addressed
 from defectbot.syntax import prelude
 from defectbot.syntax.parser import first_token, last_token
 
@@ -56,13 +56,10 @@ class Calls(Expressions):
         self.returns_twice |= bool(_RETURNS_TWICE.search(name))
         self.understood.add(first_token(callee))
         summary = self.names.summary(name)
-        for index in summary.updates:
-            if index < len(arguments):
-                self._read_through_address(unwrapped(arguments[index]))
         values = self._arguments(arguments, summary, name)
         for index in summary.dereferences:
             if index < len(values) and isinstance(pointer := values[index], Place):
-                self.emit(Dereference(self.root_token(arguments[index]), pointer, Access.LIBRARY, name))
+                self.emit(Dereference(self.pointer_token(arguments[index]), pointer, Access.LIBRARY, name))
         if (
             name in ("error", "error_at_line")
             and len(values) > 2
@@ -70,25 +67,42 @@ class Calls(Expressions):
             and values[0]
         ):
             name = "exit"  # GNU's error() exits when its status is not zero
-        return self._emit_call(first_token(callee), name, values, use)
+        return self._emit_call(first_token(callee), name, arguments, values, use)
 
     def construct(self, arguments: list[Node]) -> None:
         """A constructor or an aggregate may keep a reference to what it is given."""
         for argument in arguments:
-            if self.cpp:
-                self.lend(argument, certain=False, retained=True)
-            else:
-                self.value(argument, Use.COPY)
+            value = self.lend(argument, False, retained=True) if self.cpp else self.value(argument, Use.COPY)
+            self.keep(argument, value)
 
-    def _read_through_address(self, argument: Node) -> None:
-        token = first_token(argument)
-        is_plain_address = self.tokens[token][0] == "&" and last_token(argument) == token + 1
-        if is_plain_address and (variable := self.local(self.tokens[token + 1][0])):
-            self.load(token + 1, Place(variable), Use.UPDATE)
+    def allocation(self, node: Node, use: Use) -> Value:
+        token = first_token(node)
+        if node.type == "delete_expression":
+            operand = node.named_children[-1]
+            return self._emit_call(
+                token, "delete", [operand], [self.value(operand, Use.ARGUMENT)], Use.DISCARD
+            )
+        arguments: list[Node] = []
+        for part in node.named_children:
+            if part.type in ("argument_list", "initializer_list"):
+                arguments += part.named_children
+            elif part.type == "new_declarator":
+                self.value(child(part, "length"), Use.OPERAND)
+        self.construct(arguments)
+        placement = node.child_by_field_name("placement")
+        if placement and "nothrow" not in self.text(placement):
+            return NOT_NULL
+        # The result may be dropped on purpose, as for a widget that its parent adopts.
+        result = self._emit_call(token, "new(nothrow)" if placement else "new", [], [], Use.COPY)
+        call = self.block.steps[-1]
+        assert isinstance(call, Call)
+        call.created = self.text(child(node, "type")) + "[]" * bool(node.child_by_field_name("declarator"))
+        call.argument_tokens = tuple(map(first_token, arguments))
+        return result
 
     def _plain_name(self, callee: Node) -> str | None:
         if callee.type in NAMES or callee.type in ("template_function", "primitive_type", "template_type"):
-            return self.text(callee).partition("<")[0].removeprefix("::")
+            return self.text(callee).partition("<")[0].replace("::std::", "std::")
         return None
 
     def _is_conversion(self, name: str, written: Node) -> bool:
@@ -136,7 +150,7 @@ class Calls(Expressions):
             self.emit(Assume(first, last, operation(demand.value, left, right), True, Branch.ASSERTION))
 
     def _arguments(self, arguments: list[Node], summary: Summary, name: str) -> list[Value]:
-        may_be_macro = bool(name) and not summary.declared and not name.startswith(".")
+        may_be_macro = not summary.declared and not name.startswith((".", "*"))
         if may_be_macro and name.isupper():
             return [self._macro_argument(argument) for argument in arguments]
         is_own_class = not name.startswith("std::") and self.names.type_kind(name) is TypeKind.CLASS
@@ -153,6 +167,8 @@ class Calls(Expressions):
                 values.append(Place(local))
             else:
                 values.append(self.value(argument, Use.ARGUMENT))
+        for argument, value in zip(arguments, values, strict=True) if may_keep else ():
+            self.keep(argument, value)
         return values
 
     def _macro_argument(self, argument: Node) -> Value:
@@ -160,6 +176,7 @@ class Calls(Expressions):
         if self.is_place(unwrapped(argument)) and unwrapped(argument).type not in NAMES:
             for index, variable in self.mentioned(argument):
                 self.emit(Escape(index, Place(variable), certain=False))
+                self.emit(Keep(index, Place(variable)))
             return None
         return self.lend(argument, certain=False)
 
@@ -185,29 +202,55 @@ class Calls(Expressions):
         values = self._arguments(arguments, self.names.summary(f".{name}"), f".{name}")
         if owner:  # it is a pointer to a function, not a method, wherever the code tests it
             self.emit(Dereference(self.root_token(base), owner.then(name), Access.CALL))
-        return self._emit_call(first_token(field), f".{name}", [owner, *values], use)
+        owner_class = owner.variable.type_name if owner and owner.path in ((), (DEREFERENCE,)) else ""
+        qualified = f".{name}" if owner_class in ("", "auto") else f".{owner_class}::{name}"
+        return self._emit_call(first_token(field), qualified, arguments, values, use, owner)
 
     def _indirect_call(self, callee: Node, arguments: list[Node], use: Use) -> Value:
-        values = self._arguments(arguments, _UNKNOWN, "")
+        last = self.tokens[last_token(callee)][0]
+        name = f"*{last}" if last.isidentifier() else "*"
+        values = self._arguments(arguments, _UNKNOWN, name)
         target = self.value(callee, Use.POINTER)
         if isinstance(target, Place):
             self.emit(Dereference(self.root_token(callee), target, Access.CALL))
-        return self._emit_call(first_token(callee), "", [target, *values], use)
+        return self._emit_call(first_token(callee), name, arguments, values, use, target=target)
 
-    def _emit_call(self, token: int, name: str, values: list[Value], use: Use) -> Value:
+    def _emit_call(
+        self,
+        token: int,
+        name: str,
+        arguments: list[Node],
+        values: list[Value],
+        use: Use,
+        receiver: Place | None = None,
+        target: Value = 0,
+    ) -> Value:
         result: Value = None
-        if use is Use.CONDITION and not self.in_loop_condition:
+        if use is Use.CONDITION and not self.in_loop_condition and not any(map(addressed, values)):
             # Two tests of the same call are taken to agree, as those of `is_open(file)` do.
-            result = operation(f"{name}()", *values)
+            result = operation(f"{name}()", receiver if name.startswith(".") else target, *values)
         if result is None and use is not Use.DISCARD:
             result = self.temporary()
             result.variable.kind = self.names.summary(name).result
+        call = Call(token, name, tuple(values), result, receiver, tuple(map(self.pointer_token, arguments)))
+        self._link_escapes(call, arguments)
         if self.handlers:
             returned = Block()
             self.jump(returned, self.handlers[-1])
             self.block = returned
-        self.emit(Call(token, name, tuple(values), result))
+        self.emit(call)
         return result
+
+    def _link_escapes(self, call: Call, arguments: list[Node]) -> None:
+        start = first_token(arguments[0]) if arguments else len(self.tokens)
+        for step in reversed(self.block.steps):
+            if isinstance(step, Escape) and step.token >= start and not step.retained and not step.call:
+                for index, value in enumerate(call.arguments):
+                    if step.place in (addressed(value), value) and step.token <= last_token(arguments[index]):
+                        step.call, step.argument = call, index
+                        break
+            elif step.token < start and not isinstance(step, Dereference):
+                break
 
 
 def size_of(container: Place) -> Operation:

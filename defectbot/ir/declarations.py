@@ -38,6 +38,7 @@ class Declarations(Conditions):
     def parameters(self, parameter_list: Node) -> None:
         for parameter in parameter_list.named_children:
             declarator = parameter.child_by_field_name("declarator")
+            self.parameter_variables.append(None)
             if declarator is None:
                 continue
             declared = self._read_declarator(declarator)
@@ -45,7 +46,7 @@ class Declarations(Conditions):
             if kind is TypeKind.ARRAY or declared.arguments:
                 kind = TypeKind.POINTER
             for name in declared.names:
-                self._bind(name, Storage.PARAMETER, kind, parameter)
+                self.parameter_variables[-1] = self._bind(name, Storage.PARAMETER, kind, parameter)
 
     def declaration(self, node: Node) -> Value:
         """Returns the last variable, which a declaration inside a condition stands for."""
@@ -86,7 +87,7 @@ class Declarations(Conditions):
         is_list = initialiser.type in ("argument_list", "initializer_list")
         value: Value = None
         if variable.kind is TypeKind.REFERENCE and not is_list:
-            self.lend(initialiser, certain=True, retained=True)
+            self.keep(initialiser, self.lend(initialiser, certain=True, retained=True))
         elif is_list and is_simple and initialiser.named_child_count <= 1:
             parts = initialiser.named_children
             value = self.value(parts[0], Use.COPY) if parts else 0
@@ -100,11 +101,13 @@ class Declarations(Conditions):
             variable.kind = _deduced_kind(value)
         if variable.storage is Storage.LOCAL:
             self.assign(Assign(variable.token, place, value, Form.INITIALISER))
+        else:
+            self.keep(initialiser, value)
 
     def _bind(self, name: Node, storage: Storage, kind: TypeKind, declaration: Node) -> Variable:
         token = first_token(name)
         variable = self.new_variable(self.tokens[token][0], storage, kind)
-        variable.token = token
+        variable.token, variable.depth = token, len(self.scopes)
         self.understood.add(token)
         self.scopes[-1][variable.name] = variable
         if base := declaration.child_by_field_name("type"):

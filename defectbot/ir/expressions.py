@@ -6,8 +6,30 @@ from tree_sitter import Node
 
 from defectbot.core.types import TypeKind
 from defectbot.ir.builder import Builder, child, unwrapped
-from defectbot.ir.steps import Access, Assign, Assume, Block, Branch, Dereference, Escape, Form, Load, Use
-from defectbot.ir.values import DEREFERENCE, NOT_NULL, Operation, Place, Storage, Value, places_in
+from defectbot.ir.steps import (
+    Access,
+    Assign,
+    Assume,
+    Block,
+    Branch,
+    Dereference,
+    Escape,
+    Form,
+    Keep,
+    Load,
+    Use,
+)
+from defectbot.ir.values import (
+    DEREFERENCE,
+    NOT_NULL,
+    Operation,
+    Place,
+    Storage,
+    Value,
+    address_of,
+    is_indirect,
+    places_in,
+)
 from defectbot.syntax import prelude
 from defectbot.syntax.parser import first_token, last_token
 from defectbot.syntax.tokens import integer
@@ -76,16 +98,9 @@ class Expressions(Builder):
             self.construct(node.named_children)
             return 0 if self.text(node) in ("{}", "{0}") else None
         if kind in ("initializer_pair", "compound_literal_expression"):
-            self.value(child(node, "value"), Use.COPY)
-        elif kind == "new_expression":
-            for part in node.named_children:
-                if part.type in ("argument_list", "initializer_list"):
-                    self.construct(part.named_children)
-                elif part.type == "new_declarator":
-                    self.value(child(part, "length"), Use.OPERAND)
-            return None if "nothrow" in self.text(node) else NOT_NULL
-        elif kind == "delete_expression":
-            self.value(node.named_children[-1], Use.ARGUMENT)
+            self.keep(node, self.value(child(node, "value"), Use.COPY))
+        elif kind in ("new_expression", "delete_expression"):
+            return self.allocation(node, use)
         elif kind == "lambda_expression":
             self._capture(node)
             return NOT_NULL
@@ -116,10 +131,17 @@ class Expressions(Builder):
         variable = place.variable
         if variable.storage is Storage.OUTER or is_indirect(place):
             return
-        if variable.kind is TypeKind.ARRAY or (place.path and use not in _USES_OF_A_NUMBER):
+        may_decay = bool(place.path) and use not in _USES_OF_A_NUMBER and not self._is_plain_member(place)
+        if variable.kind is TypeKind.ARRAY or may_decay:
             self.emit(Escape(token, place, certain=False))
         else:
             self.emit(Load(token, place, use))
+
+    def _is_plain_member(self, place: Place) -> bool:
+        record = self.names.record(place.variable.type_name) if len(place.path) == 1 else None
+        return record is not None and any(
+            each.name == place.path[0] and each.is_plain for each in record.members
+        )
 
     def root_token(self, node: Node) -> int:
         """The first token of an lvalue that is no bracket."""
@@ -153,10 +175,10 @@ class Expressions(Builder):
         if not isinstance(target, Place) or len(target.path) > _MAX_PATH:
             return None
         if access:
-            self.emit(Dereference(self._pointer_token(pointer), target, access))
+            self.emit(Dereference(self.pointer_token(pointer), target, access))
         return target.then(DEREFERENCE)
 
-    def _pointer_token(self, node: Node) -> int:
+    def pointer_token(self, node: Node) -> int:
         while (node := unwrapped(node)).type == "cast_expression":
             node = child(node, "value")
         return self.root_token(node)
@@ -196,7 +218,7 @@ class Expressions(Builder):
         place = self.place(node, None if retained else Access.MEMBER_ADDRESS)
         if place:
             self.emit(Escape(self.root_token(node), place, certain=True, retained=retained))
-        return NOT_NULL
+        return address_of(place) if place else NOT_NULL
 
     def assign(self, step: Assign) -> None:
         self.emit(step)
@@ -211,6 +233,8 @@ class Expressions(Builder):
         left, operator = child(node, "left"), operator_of(node)
         value = self.value(child(node, "right"), Use.COPY if operator == "=" else Use.OPERAND)
         place = self.place(left, Access.WRITE)
+        if place is None or operator != "=":
+            self.keep(node, value)  # in C++, `list += item`
         if place is None:
             return value if operator == "=" else None
         token = self.root_token(left)
@@ -261,6 +285,8 @@ class Expressions(Builder):
             self.lend(right, certain=False)  # a stream or an archive fills it
             return None
         second = self.value(right, operand_use)
+        if self.cpp and operator == "<<" and not is_number:
+            self.keep(right, second)  # a stream only prints it, but Qt's containers are filled so
         in_macro = operator == "+" and not self.is_written(first_token(right))  # `+ must_be_array(a)`
         if (
             operator in "/*+"
@@ -330,6 +356,7 @@ class Expressions(Builder):
             else:
                 is_listed = index <= last_token(captures)
                 self.emit(Load(index, Place(variable), Use.COPY if is_listed else Use.POSSIBLE))
+                self.emit(Keep(index, Place(variable)))
         self.inner_functions.append(node)
 
 
@@ -344,13 +371,6 @@ def operation(operator: str, *operands: Value) -> Value:
 
 def _depth(value: Value) -> int:
     return 1 + max(map(_depth, value.operands), default=0) if isinstance(value, Operation) else 0
-
-
-def is_indirect(place: Place) -> bool:
-    """Whether the place lies behind a pointer rather than inside its variable."""
-    return any(
-        step == DEREFERENCE or (isinstance(step, Operation) and not step.operator) for step in place.path
-    )
 
 
 def _is_size(value: Value) -> bool:

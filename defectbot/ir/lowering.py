@@ -7,8 +7,9 @@ from tree_sitter import Node
 from defectbot.core.names import Names
 from defectbot.ir.builder import child
 from defectbot.ir.statements import Statements
-from defectbot.ir.steps import Graph
+from defectbot.ir.steps import Enter, Graph
 from defectbot.syntax.functions import ParsedFunction
+from defectbot.syntax.parser import first_token
 
 
 def lower(function: ParsedFunction, names: Names) -> list[Graph]:
@@ -18,19 +19,21 @@ def lower(function: ParsedFunction, names: Names) -> list[Graph]:
     nodes = [function.node]
     for node in nodes:
         builder = Statements(function, names, understood)
+        builder.emit(Enter(first_token(node)))
         if parameters := _parameter_list(node):
             builder.parameters(parameters)
+        declared = list(builder.parameter_variables)
         for part in node.named_children:
             if part.type == "field_initializer_list":
                 for initialiser in part.named_children:
                     builder.unevaluated(initialiser.named_children[0])
                     for argument in initialiser.named_children[-1].named_children:
-                        builder.lend(argument, certain=False)
+                        builder.keep(argument, builder.lend(argument, certain=False))
         if node.child_by_field_name("body"):
             builder.body(child(node, "body"))
         for variable in builder.variables:
             variable.obscured |= builder.returns_twice
-        graphs.append(Graph(builder.entry, builder.variables))
+        graphs.append(Graph(builder.entry, builder.variables, declared))
         nodes += [inner for inner in dict.fromkeys(builder.inner_functions) if inner not in nodes]
     _obscure_misread_variables(function, graphs, understood)
     return graphs

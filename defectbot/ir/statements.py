@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from tree_sitter import Node
 
@@ -13,7 +14,7 @@ from defectbot.ir.builder import child, unwrapped
 from defectbot.ir.calls import size_of
 from defectbot.ir.declarations import Declarations
 from defectbot.ir.expressions import operation
-from defectbot.ir.steps import Assume, Block, Branch, Escape, Return, Use
+from defectbot.ir.steps import Assume, Block, Branch, Escape, Leave, Return, Use
 from defectbot.ir.values import Place, Value
 from defectbot.syntax import prelude
 from defectbot.syntax.functions import ParsedFunction
@@ -22,6 +23,7 @@ from defectbot.syntax.tokens import written_at
 
 # LOG(FATAL) << "..." and msg(M_FATAL, "...") end the program, by a route that no summary shows.
 _FATAL_MESSAGE = re.compile(r"\w+\s*\(\s*(?:\w+\s*,\s*)?\w*(?<!NON)(?<!NON_)(?:FATAL|PANIC)\w*\s*[,)|]")
+_BODY_DEPTH = 2
 
 
 @dataclass
@@ -30,21 +32,29 @@ class _Switch:
     default: tuple[Node, Block] | None = None
 
 
+class _Target(NamedTuple):
+    block: Block
+    depth: int
+
+
 class Statements(Declarations):
     def __init__(self, function: ParsedFunction, names: Names, understood: set[int]) -> None:
         super().__init__(function, names, understood)
-        self._breaks: list[Block] = []
-        self._continues: list[Block] = []
+        self._breaks: list[_Target] = []
+        self._continues: list[_Target] = []
+        self._gotos: list[tuple[Leave, str]] = []
         self._switches: list[_Switch] = []
         self._labels: dict[str, Block] = defaultdict(Block)
-        self._defined_labels: set[str] = set()
+        self._label_depths: dict[str, int] = {}
         self._computed_goto = Block()
 
     def body(self, node: Node) -> None:
         self.statement(node)
         self.emit(Return(last_token(node), None))
         self._computed_goto.successors += self._labels.values()
-        for name in self._labels.keys() - self._defined_labels:
+        for leave, name in self._gotos:
+            leave.depth = self._label_depths.get(name, leave.depth)
+        for name in self._labels.keys() - self._label_depths.keys():
             # The label is inside a macro that was not seen, with code that may read anything.
             self._labels[name].steps += [Escape(0, Place(each), certain=True) for each in self.variables]
             self._labels[name].steps.append(Return(last_token(node), None))
@@ -66,11 +76,13 @@ class Statements(Declarations):
         elif kind in ("for_statement", "while_statement", "do_statement"):
             self._loop(node)
         elif kind == "break_statement":
-            self.jump(*self._breaks[-1:])
+            self._jump_out(node, self._breaks)
         elif kind == "continue_statement":
-            self.jump(*self._continues[-1:])
+            self._jump_out(node, self._continues)
         elif kind == "goto_statement":
-            self.jump(self._labels[self._label(node)])
+            self._gotos.append((Leave(first_token(node), len(self.scopes)), self._label(node)))
+            self.emit(self._gotos[-1][0])
+            self.jump(self._labels[self._gotos[-1][1]])
         elif kind == "labeled_statement":
             self._label_here(node)
         elif kind == "switch_statement":
@@ -81,6 +93,11 @@ class Statements(Declarations):
             self._rare_statement(node)
         return None
 
+    def _jump_out(self, node: Node, targets: list[_Target]) -> None:
+        if targets and any(self.scopes[targets[-1].depth :]):
+            self.emit(Leave(first_token(node), targets[-1].depth))
+        self.jump(*(target.block for target in targets[-1:]))
+
     def _rare_statement(self, node: Node) -> None:
         kind = node.type
         if kind == "for_range_loop":
@@ -90,7 +107,7 @@ class Statements(Declarations):
         elif kind in ("throw_statement", "co_yield_statement"):
             self.construct(node.named_children)
             if kind == "throw_statement":
-                self.throw()
+                self.throw(first_token(node))
         elif kind in ("init_statement", "attributed_statement", "else_clause"):
             self.statement(node.named_children[-1])
         elif kind == "seh_try_statement":
@@ -126,6 +143,8 @@ class Statements(Declarations):
                 if is_result and statement.type == "expression_statement" and statement.named_child_count:
                     return self.value(statement.named_children[0], Use.COPY)
                 self._listed(statement)
+            if self.scopes[-1] and len(self.scopes) > _BODY_DEPTH:
+                self.emit(Leave(last_token(node), len(self.scopes) - 1))
         return None
 
     def _listed(self, node: Node) -> None:
@@ -146,7 +165,7 @@ class Statements(Declarations):
 
     def _label_here(self, node: Node) -> None:
         name = self._label(node)
-        self._defined_labels.add(name)
+        self._label_depths[name] = len(self.scopes)
         self.enter(self._labels[name])
         for statement in node.named_children[1:]:
             self._listed(statement)
@@ -221,8 +240,8 @@ class Statements(Declarations):
 
     def _loop_body(self, node: Node, body: Block, again: Block, after: Block) -> None:
         self.block = body
-        self._breaks.append(after)
-        self._continues.append(again)
+        self._breaks.append(_Target(after, len(self.scopes)))
+        self._continues.append(_Target(again, len(self.scopes)))
         self.statement(node)
         self._breaks.pop()
         self._continues.pop()
@@ -259,7 +278,7 @@ class Statements(Declarations):
             dispatch = self.block
             self.block = Block()
             self._switches.append(switch)
-            self._breaks.append(after)
+            self._breaks.append(_Target(after, len(self.scopes)))
             self.statement(child(node, "body"))
             self._breaks.pop()
             self._switches.pop()
@@ -289,7 +308,9 @@ class Statements(Declarations):
         for statement in node.named_children[1 if label else 0 :]:
             self._listed(statement)
 
-    def throw(self) -> None:
+    def throw(self, token: int) -> None:
+        if not self.handlers:
+            self.emit(Leave(token, 0))
         self.jump(*self.handlers[-1:])
 
     def _try(self, node: Node) -> None:

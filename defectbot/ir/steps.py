@@ -64,6 +64,29 @@ class Form(StrEnum):
 
 
 @dataclass(eq=False, slots=True)
+class Enter:
+    """The first step of every graph."""
+
+    token: int
+
+
+@dataclass(eq=False, slots=True)
+class Leave:
+    """Variables declared deeper than `depth` cease to exist. An exception that is not caught leaves to 0."""
+
+    token: int
+    depth: int
+
+
+@dataclass(eq=False, slots=True)
+class Keep:
+    """The value is stored somewhere that is not followed, such as an aggregate or a closure."""
+
+    token: int
+    value: Value
+
+
+@dataclass(eq=False, slots=True)
 class Declare:
     """A variable comes into being without a value."""
 
@@ -106,16 +129,24 @@ class Escape:
     place: Place
     certain: bool
     retained: bool = False
+    call: Call | None = None
+    """The call that gets the place itself, by address or by reference, as its argument number `argument`."""
+    argument: int = 0
 
 
 @dataclass(eq=False, slots=True)
 class Call:
     token: int
     callee: str
-    """Empty for a call through a pointer. A method's name begins with a dot."""
+    """A method's name begins with a dot, and that of a pointer to a function with a star."""
     arguments: tuple[Value, ...]
     result: Value
     """What later steps call the result. None if it is discarded."""
+    receiver: Place | None = None
+    """The object whose method is called."""
+    argument_tokens: tuple[int, ...] = ()
+    created: str = ""
+    """The type after `new`."""
 
 
 @dataclass(eq=False, slots=True)
@@ -137,7 +168,7 @@ class Return:
     value: Value
 
 
-Step = Declare | Load | Dereference | Assign | Escape | Call | Assume | Return
+Step = Enter | Leave | Keep | Declare | Load | Dereference | Assign | Escape | Call | Assume | Return
 
 
 @dataclass(eq=False, slots=True)
@@ -151,8 +182,10 @@ class Block:
 class Graph:
     """The reachable blocks in reverse postorder, so an edge to a lower index closes a loop."""
 
-    def __init__(self, entry: Block, variables: list[Variable]) -> None:
+    def __init__(self, entry: Block, variables: list[Variable], parameters: list[Variable | None]) -> None:
         self.variables = variables
+        self.parameters = parameters
+        """In order, with None for one that has no name."""
         self.blocks = _reverse_postorder(entry)
         for index, block in enumerate(self.blocks):
             block.index = index
@@ -162,6 +195,19 @@ class Graph:
     @cached_property
     def steps(self) -> list[Step]:
         return [step for block in self.blocks for step in block.steps]
+
+    @cached_property
+    def calls(self) -> list[Call]:
+        return [step for step in self.steps if isinstance(step, Call)]
+
+    @cached_property
+    def assignments(self) -> list[Assign]:
+        return [step for step in self.steps if isinstance(step, Assign)]
+
+    @cached_property
+    def call_giving(self) -> dict[Value, Call]:
+        """Each call by its result."""
+        return {call.result: call for call in self.calls if call.result is not None}
 
     @cached_property
     def block_of(self) -> dict[Step, Block]:
@@ -194,6 +240,12 @@ def _reverse_postorder(entry: Block) -> list[Block]:
 
 def _describe(step: Step) -> str:
     match step:
+        case Enter():
+            return "enter"
+        case Leave():
+            return f"leave to depth {step.depth}"
+        case Keep():
+            return f"keep {show(step.value)}"
         case Declare():
             return f"declare {step.variable.name}"
         case Load():

@@ -28,6 +28,8 @@ class Variable:
     token: int = 0
     type_name: str = ""
     unsigned: bool = False
+    depth: int = 0
+    """How many scopes are open where it is declared."""
     excused: bool = False
     """The code says that it may go unread: `(void)x` or an attribute."""
     obscured: bool = False
@@ -56,6 +58,8 @@ class Place(NamedTuple):
             if step == DEREFERENCE:
                 pending += 1
                 continue
+            if isinstance(step, Operation) and not step.operator:
+                step = step.operands[0]
             arrow = isinstance(step, str) and pending > 0
             text = f"({'*' * (pending - arrow)}{text})" if pending > arrow else text
             text += f"{'->' if arrow else '.'}{step}" if isinstance(step, str) else f"[{show(step)}]"
@@ -72,6 +76,7 @@ Value = int | Place | Operation | None
 """None is a value about which nothing is known. Null and false are 0."""
 
 NOT_NULL = Operation("not-null", ())
+ADDRESS = "address"
 
 # A named constant of unknown value is a number of its own, far from any that code writes out.
 SYMBOL_BASE = 1 << 80
@@ -81,12 +86,32 @@ def is_symbol(value: Value) -> bool:
     return isinstance(value, int) and abs(value) >= SYMBOL_BASE
 
 
+def address_of(place: Place) -> Operation:
+    return Operation(ADDRESS, (place,))
+
+
+def addressed(value: Value) -> Place | None:
+    target = value.operands[0] if isinstance(value, Operation) and value.operator == ADDRESS else None
+    return target if isinstance(target, Place) else None
+
+
+def is_pointer_step(step: str | Value) -> bool:
+    """`*p`, or `p[i]` where `p` is a pointer."""
+    return step == DEREFERENCE or (isinstance(step, Operation) and not step.operator)
+
+
+def is_indirect(place: Place) -> bool:
+    """Whether the place lies behind a pointer rather than inside its variable."""
+    return any(map(is_pointer_step, place.path))
+
+
 def places_in(value: Value | str) -> Iterator[Place]:
+    """The places that the value depends on. An address does not depend on what lies there."""
     if isinstance(value, Place):
         yield value
         for step in value.path:
             yield from places_in(step)
-    elif isinstance(value, Operation):
+    elif isinstance(value, Operation) and value.operator != ADDRESS:
         for operand in value.operands:
             yield from places_in(operand)
 

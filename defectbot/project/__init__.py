@@ -1,7 +1,6 @@
 """What other files say: headers, types and what callees do."""
 
-from defectbot.project.files import OutlineCache
-from defectbot.project.project import Project
+from defectbot.project.project import Cache, Project
 from defectbot.project.unit import FunctionSpan, Gap, Unit
 
-__all__ = ["FunctionSpan", "Gap", "OutlineCache", "Project", "Unit"]
+__all__ = ["Cache", "FunctionSpan", "Gap", "Project", "Unit"]

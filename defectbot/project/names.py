@@ -7,18 +7,23 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import cached_property
 
+from defectbot.core.naming import unqualified
 from defectbot.core.summary import FunctionHints, Summary
-from defectbot.core.types import TypeKind
+from defectbot.core.types import Member, Record, TypeKind
 from defectbot.project.library import library
 from defectbot.syntax.declarations import Prototype, prototype
 from defectbot.syntax.outline import Contents, Outline
+from defectbot.syntax.records import RecordText, data_members
 
 _SAYS_NEVER_RETURNS = re.compile(r"(?i)no_?return|\w_noret\b|\b__dead2?\b|never_returns")
 _NOT_A_REAL_VALUE = re.compile(r"(?i)max|count|last|num|total|end$|invalid|unknown|undefined|none|sentinel")
 
 
 class VisibleNames:
-    def __init__(self, outlines: Sequence[Outline], hints: FunctionHints) -> None:
+    def __init__(self, outlines: Sequence[Outline], hints: FunctionHints, is_c: bool) -> None:
+        self._is_c = is_c
+        self._records: dict[str, Record | None] = {}
+        self._prototypes: dict[str, list[Prototype]] = {}
         self._outlines = outlines
         self._hints = hints
         self._kinds: dict[str, TypeKind] = {}
@@ -66,27 +71,71 @@ class VisibleNames:
             for members in contents.enumerations
         )
 
+    def record(self, name: str) -> Record | None:
+        if name not in self._records:
+            self._records[name] = self._read_record(name)
+        return self._records[name]
+
+    def record_text(self, name: str) -> RecordText | None:
+        found = (
+            [each for contents in self._contents for each in contents.records.get(name, ())] if name else []
+        )
+        tags = {each for each in found if isinstance(each, str) and each != name}
+        found += [
+            each for tag in tags for contents in self._contents for each in contents.records.get(tag, ())
+        ]
+        texts = {(id(each.code), each.start): each for each in found if isinstance(each, RecordText)}
+        return next(iter(texts.values())) if len(texts) == 1 else None
+
+    def _read_record(self, name: str) -> Record | None:
+        text = self.record_text(name)
+        if text is None or re.search(r"\bunion\b", text.head):
+            return None
+        members = tuple(
+            Member(name, meaning if isinstance(meaning, TypeKind) else self.type_kind(meaning), has_default)
+            for name, meaning, has_default in data_members(text.body)
+        )
+        has_base = bool(re.search(r"(?<!:):(?!:)[^:]*\w\s*$", text.head.rpartition("struct")[2]))
+        has_constructor = bool(re.search(rf"\b{re.escape(name)}\s*\(", text.body))
+        return Record(members, has_base or has_constructor or any(member.has_default for member in members))
+
     def summary(self, name: str) -> Summary:
         if name not in self._summaries:
-            self._summaries[name] = self._with_hints(name, self._inferred(name))
+            summary = self._inferred(name)
+            if {name, unqualified(name)} & self._hints.never_return:
+                summary = replace(summary, never_returns=True)
+            self._summaries[name] = summary
         return self._summaries[name]
 
     def prototypes(self, name: str) -> list[Prototype]:
-        last = unqualified(name)
-        texts = {text: None for contents in self._contents for text in contents.declarations.get(last, ())}
-        return [found for text in texts if (found := prototype(text, last))]
+        if name not in self._prototypes:
+            last = "" if name.startswith("*") else unqualified(name)
+            texts = {
+                text: None for contents in self._contents for text in contents.declarations.get(last, ())
+            }
+            self._prototypes[name] = [found for text in texts if (found := prototype(text, last))]
+        return self._prototypes[name]
+
+    def is_virtual(self, name: str) -> bool:
+        return any("virtual" in each.before or "override" in each.after for each in self.prototypes(name))
+
+    def is_constant_argument(self, name: str, index: int) -> bool:
+        declared = ["".join(each.parameters[index : index + 1]) for each in self.prototypes(name)]
+        return bool(declared) and all(re.search(r"\bconst\b.*\*", text) for text in declared)
 
     def _inferred(self, name: str) -> Summary:
         prototypes = [] if name.startswith("std::") else self.prototypes(name)
-        # A namesake that takes a reference is a method or an overload, not the library's function.
-        is_own = any("&" in parameter for each in prototypes for parameter in each.parameters)
+        # In C++ a namesake is a method or an overload. In C it is the library's function, or stands in for it.
+        is_own = not name.startswith("::") and any(
+            not self._is_c or "&" in "".join(each.parameters) for each in prototypes
+        )
         if not is_own and (standard := library().summary(name)):
             return standard
         if not prototypes:
             return Summary()
         marked = [bool(_SAYS_NEVER_RETURNS.search(f"{each.before} {each.after}")) for each in prototypes]
         is_variadic = [bool(each.parameters) and each.parameters[-1] == "..." for each in prototypes]
-        results = {self._result_kind(each) for each in prototypes}
+        results = {self.result_kind(each.before) for each in prototypes}
         longest = max(len(each.parameters) for each in prototypes)
         return Summary(
             declared=True,
@@ -100,8 +149,8 @@ class VisibleNames:
             variadic_from=longest - 1 if all(is_variadic) else None,
         )
 
-    def _result_kind(self, declared: Prototype) -> TypeKind:
-        written = re.search(r"(?:([\w:]+)\s+|(\*)\s*)(?:\w+::)*$", declared.before[-200:])
+    def result_kind(self, before_name: str) -> TypeKind:
+        written = re.search(r"(?:([\w:]+)\s+|(\*)[\sA-Z_]*?)(?:\w+::)*$", before_name[-200:])
         if not written:
             return TypeKind.UNKNOWN
         return TypeKind.POINTER if written[2] else self.type_kind(written[1])
@@ -112,17 +161,3 @@ class VisibleNames:
         if "&" in text:
             return "&&" in text or "*" in text or "const" not in text
         return any(self.type_kind(word) is TypeKind.REFERENCE for word in re.findall(r"\w+", text)[:1])
-
-    def _with_hints(self, name: str, summary: Summary) -> Summary:
-        spellings = {name, unqualified(name)}
-        if spellings & self._hints.never_return:
-            summary = replace(summary, never_returns=True)
-        if spellings & self._hints.may_return_null:
-            summary = replace(summary, may_return_null=True)
-        if spellings & self._hints.never_null:
-            summary = replace(summary, may_return_null=False, never_null=True)
-        return summary
-
-
-def unqualified(name: str) -> str:
-    return name.rpartition("::")[2].lstrip(".")

@@ -2,18 +2,47 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Hashable
+from functools import lru_cache
+from pathlib import Path
+from zlib import crc32
+
 from defectbot.core.summary import FunctionHints
 from defectbot.core.tree import SourceTree
-from defectbot.project.exits import Exits
+from defectbot.project.answers import Answers
+from defectbot.project.definers import Definers
+from defectbot.project.dependencies import Ledger
 from defectbot.project.files import Files, OutlineCache
+from defectbot.project.store import Store
 from defectbot.project.unit import Unit
+
+# A syntax tree is some twenty times the size of its source, so a large run cannot keep them all.
+_UNITS_KEPT = 128
+_FUNCTIONS_KEPT = 1500
+
+
+class Cache:
+    """What the versions of a project share, and with a folder, what runs share."""
+
+    def __init__(self, folder: Path | None = None) -> None:
+        self.outlines = OutlineCache()
+        self.store = Store(folder)
 
 
 class Project:
-    def __init__(self, tree: SourceTree, hints: FunctionHints, outlines: OutlineCache) -> None:
-        self.files = Files(tree, outlines)
+    def __init__(
+        self,
+        tree: SourceTree,
+        hints: FunctionHints,
+        cache: Cache,
+        file_identity: Callable[[str], Hashable] | None = None,
+    ) -> None:
+        self.files = Files(tree, cache.outlines)
         self.hints = hints
-        self.exits = Exits(self)
-
-    def unit(self, path: str) -> Unit:
-        return Unit(self, path)
+        self.cache = cache
+        self.settings_digest = crc32(hints.canonical().encode())
+        self.definers = Definers(tree, cache.store, file_identity or tree.version)
+        self.ledger = Ledger(self)
+        self.answers = Answers(self)
+        self.unit: Callable[[str], Unit] = lru_cache(_UNITS_KEPT)(lambda path: Unit(self, path))
+        self.lowered = lru_cache(_FUNCTIONS_KEPT)(lambda path, region: self.unit(path).lower(region))

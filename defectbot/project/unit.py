@@ -9,6 +9,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from defectbot.core.errors import Unanalysable
 from defectbot.core.tree import C_SUFFIXES
+from defectbot.ir.lowering import lower
+from defectbot.ir.steps import Graph
+from defectbot.project.callees import UnitCallees
 from defectbot.project.names import VisibleNames
 from defectbot.syntax.functions import ParsedFunction, directives_in, parse_function
 from defectbot.syntax.macros import MacroTable
@@ -19,6 +22,9 @@ if TYPE_CHECKING:
     from defectbot.project.project import Project
 
 _OBJECTIVE_C = re.compile(r"\n[ \t]*@(?:interface|implementation|protocol)\b")
+
+Lowered = list[tuple[ParsedFunction, list[Graph]]]
+"""Each configuration of a function, with its own graph and those of its lambdas."""
 
 
 class FunctionSpan(NamedTuple):
@@ -42,6 +48,7 @@ class Unit:
         self.path = path
         self.outline = project.files.outline(path)
         self.text = self.outline.text
+        self._defining: dict[str, list[str]] = {}
         if path.endswith((".m", ".mm")) or _OBJECTIVE_C.search("\n" + self.outline.code):
             raise Unanalysable("Objective-C is not analysed")
 
@@ -74,15 +81,34 @@ class Unit:
 
     @cached_property
     def names(self) -> VisibleNames:
-        return VisibleNames([self.outline, *self.headers.values()], self.project.hints)
+        outlines = [self.outline, *self.headers.values()]
+        return VisibleNames(outlines, self.project.hints, is_c=self.path.endswith(C_SUFFIXES))
+
+    @cached_property
+    def callees(self) -> UnitCallees:
+        return UnitCallees(self)
+
+    def defining(self, name: str) -> list[str]:
+        """Of this file and its headers, those that define a function of this name."""
+        if name not in self._defining:
+            visible = (self.path, self.outline), *self.headers.items()
+            self._defining[name] = [path for path, outline in visible if name in outline.contents.definitions]
+        return self._defining[name]
+
+    def declaring(self, name: str) -> list[str]:
+        return [path for path, outline in self.headers.items() if name in outline.contents.declarations]
 
     @cached_property
     def _macros(self) -> MacroTable:
-        hints = self.project.hints
-        described = hints.never_return | hints.may_return_null | hints.never_null
-        return MacroTable(self.outline, list(self.headers.values()), described)
+        return MacroTable(self.outline, list(self.headers.values()), self.project.hints.names)
 
-    def parse(self, region: Region) -> list[ParsedFunction]:
+    def lowered(self, region: Region) -> Lowered:
+        return self.project.lowered(self.path, region)
+
+    def lower(self, region: Region) -> Lowered:
+        return [(function, lower(function, self.names)) for function in self._parse(region)]
+
+    def _parse(self, region: Region) -> list[ParsedFunction]:
         """A header may be in either language. C++ comes first, since it assumes less of a call."""
         is_c = self.path.endswith(C_SUFFIXES)
         try:

@@ -3,10 +3,15 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from functools import cached_property
+from typing import Any, TypeVar, cast
 
+from defectbot.core.effects import Line
 from defectbot.core.findings import Evidence
-from defectbot.flow.paths import Paths, Tracker, Witness
+from defectbot.core.naming import unqualified
+from defectbot.flow.paths import Paths
+from defectbot.flow.tracking import Tracker, Witness
 from defectbot.ir.steps import Assign, Call, Form, Graph, Step
 from defectbot.ir.values import Place
 from defectbot.project import Unit
@@ -15,6 +20,8 @@ from defectbot.syntax.tokens import token_length, written_at
 
 _MAX_QUOTED = 60
 
+Shared = TypeVar("Shared")
+
 
 class Body:
     def __init__(self, unit: Unit, function: ParsedFunction, graph: Graph) -> None:
@@ -22,25 +29,21 @@ class Body:
         self.function = function
         self.graph = graph
         self.code = function.outline.code
-        self._asked: set[str] = set()
-        self._exits: set[str] = set()
-        self._paths: Paths | None = None
+        self.callees = unit.callees
+        self._shared: dict[object, Any] = {}
+
+    def shared(self, compute: Callable[[Body], Shared]) -> Shared:
+        """What several rules need, computed once."""
+        if compute not in self._shared:
+            self._shared[compute] = compute(self)
+        return cast(Shared, self._shared[compute])
+
+    @cached_property
+    def paths(self) -> Paths:
+        return Paths(self.graph, self.callees)
 
     def witnesses(self, tracker: Tracker) -> list[Witness]:
-        """Searches again whenever a call on a witness turns out never to return."""
-        while True:
-            self._paths = self._paths or Paths(self.graph, self._never_returns)
-            found = self._paths.witnesses(tracker)
-            callees = {step.callee for each in found for step in each.trail if isinstance(step, Call)}
-            exits = self.unit.project.exits.never_returning(self.unit, sorted(callees - self._asked))
-            self._asked |= callees
-            if not exits:
-                return found
-            self._exits |= exits
-            self._paths = None
-
-    def _never_returns(self, callee: str) -> bool:
-        return callee in self._exits or self.unit.names.summary(callee).never_returns
+        return self.paths.witnesses(tracker)
 
     def offset(self, token: int) -> int:
         return written_at(self.function.tokens[token])
@@ -101,6 +104,31 @@ class Body:
         line_end = self.unit.text.find("\n", start, end)
         length = (end if line_end < 0 else line_end) - start
         return Evidence(*self.function.outline.lines.position(start), max(length, 1), note)
+
+    def in_callee(self, line: Line | None, note: str) -> list[Evidence]:
+        """The line of a callee's definition that causes an effect, if there is one."""
+        if line is None:
+            return []
+        path, number = line
+        outline = self.unit.project.files.outline(path)
+        text = outline.lines.text_of(outline.text, number)
+        return [Evidence(number, len(text) - len(text.lstrip()) + 1, len(text.strip()), note, path)]
+
+    def name_of(self, place: Place) -> str:
+        """A result that no variable takes is named after its call."""
+        call = self.graph.call_giving.get(Place(place.variable))
+        if call is None:
+            return str(place)
+        made = f"new {call.created}" if call.created else f"{unqualified(call.callee)}()"
+        return str(place).replace(place.variable.name, made)
+
+    def callee_name(self, call: Call) -> str:
+        """As the author wrote it, which may be a macro."""
+        return unqualified(call.callee) if self.is_written(call.token) else self.macro_around(call.token)
+
+    def source_of_statement(self, token: int) -> str:
+        """Code from the token to the next semicolon."""
+        return self.code[self.offset(token) :][:400].partition(";")[0]
 
     def source_after(self, token: int, length: int) -> str:
         """Code from the end of the token's statement on."""

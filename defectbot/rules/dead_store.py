@@ -31,7 +31,7 @@ from defectbot.core.findings import Severity
 from defectbot.core.types import TypeKind
 from defectbot.flow.liveness import Fate, dead_stores, fate
 from defectbot.ir.steps import Assign, Call, Escape, Form, Load, Use
-from defectbot.ir.values import NOT_NULL, Operation, Place, Storage, Value, is_symbol, places_in
+from defectbot.ir.values import NOT_NULL, Operation, Place, Storage, Value, addressed, is_symbol, places_in
 from defectbot.rules.body import Body
 from defectbot.rules.measures import scaled
 from defectbot.rules.rule import Facts, Proposal, Rule
@@ -145,6 +145,7 @@ def _proposal(body: Body, store: Assign, loss: Fate, siblings: int) -> Proposal:
     return Proposal(
         store.token,
         store.place,
+        name,
         f"the value stored in `{name}` is never read",
         "stored here",
         evidence,
@@ -158,6 +159,10 @@ def _call_behind(body: Body, store: Assign) -> Call | None:
     steps = body.graph.block_of[store].steps
     calls = (step for step in steps if isinstance(step, Call) and step.result is not None)
     return next((call for call in calls if call.result in (store.value, *places_in(store.value))), None)
+
+
+def _is_address(value: Value) -> bool:
+    return value == NOT_NULL or addressed(value) is not None
 
 
 def _store_facts(body: Body, store: Assign, siblings: int) -> Facts:
@@ -180,9 +185,9 @@ def _store_facts(body: Body, store: Assign, siblings: int) -> Facts:
         "value-negative": isinstance(value, int) and value < 0,
         "value-positive": isinstance(value, int) and value > 0 and not is_symbol(value),
         "value-symbol": is_symbol(value),
-        "value-address": value == NOT_NULL,
+        "value-address": _is_address(value),
         "value-copy": isinstance(value, Place) and call is None,
-        "value-computed": isinstance(value, Operation) and value != NOT_NULL,
+        "value-computed": isinstance(value, Operation) and not _is_address(value),
         "never-read": not real_reads,
         "reads": scaled(len({step.token for step in real_reads}), 30),
         "read-later": any(step.token > store.token for step in real_reads),

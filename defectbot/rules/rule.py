@@ -18,6 +18,8 @@ class Proposal:
 
     token: int
     place: Place
+    variable: str
+    """What the message calls the place."""
     message: str
     label: str
     evidence: list[Evidence]
@@ -25,6 +27,8 @@ class Proposal:
     facts: Facts
     roles: dict[int, str]
     """The other tokens that path contexts should start from."""
+    offset: int | None = None
+    """Where it is reported, if not at its token."""
 
 
 @dataclass(frozen=True)

@@ -6,16 +6,32 @@ import re
 from collections import defaultdict
 
 from defectbot.core.findings import Site
-from defectbot.ir.lowering import lower
 from defectbot.project import FunctionSpan, Unit
-from defectbot.rules import dead_store, null_dereference, uninitialized_value
+from defectbot.rules import (
+    dead_store,
+    double_free,
+    memory_leak,
+    null_dereference,
+    resource_leak,
+    uninitialized_value,
+    use_after_free,
+)
 from defectbot.rules.body import Body
 from defectbot.rules.measures import general_facts
 from defectbot.rules.rule import Proposal, Rule
 from defectbot.syntax.contexts import path_contexts
 from defectbot.syntax.tokens import token_length, words
 
-RULES = {rule.name: rule for rule in (null_dereference.RULE, uninitialized_value.RULE, dead_store.RULE)}
+_MODULES = (
+    null_dereference,
+    uninitialized_value,
+    dead_store,
+    memory_leak,
+    resource_leak,
+    use_after_free,
+    double_free,
+)
+RULES: dict[str, Rule] = {module.RULE.name: module.RULE for module in _MODULES}
 
 _STATEMENT_REACH = 400
 _MAX_MENTIONS = 6
@@ -23,16 +39,15 @@ _MAX_MENTIONS = 6
 
 def find_sites(unit: Unit, function: FunctionSpan) -> list[Site]:
     """All of a function's sites in source order. Raises `Unanalysable`."""
-    configurations = unit.parse(function.region)
+    lowered = unit.lowered(function.region)
+    configurations = [configuration for configuration, _ in lowered]
     proposed: dict[tuple[int, str, str], list[tuple[Body, Proposal]]] = defaultdict(list)
-    for configuration in configurations:
-        for graph in lower(configuration, unit.names):
+    for configuration, graphs in lowered:
+        for graph in graphs:
             body = Body(unit, configuration, graph)
             for rule in RULES.values():
                 for proposal in rule.propose(body):
-                    proposed[body.offset(proposal.token), rule.name, str(proposal.place)].append(
-                        (body, proposal)
-                    )
+                    proposed[_offset(body, proposal), rule.name, proposal.variable].append((body, proposal))
 
     sites = []
     for (offset, name, _), found in sorted(proposed.items()):
@@ -46,13 +61,17 @@ def find_sites(unit: Unit, function: FunctionSpan) -> list[Site]:
     return sites
 
 
+def _offset(body: Body, proposal: Proposal) -> int:
+    return body.offset(proposal.token) if proposal.offset is None else proposal.offset
+
+
 def _site(rule: Rule, function: str, body: Body, proposal: Proposal, proved: bool, everywhere: bool) -> Site:
-    place, offset = proposal.place, body.offset(proposal.token)
-    variable = str(place)
+    place, offset = proposal.place, _offset(body, proposal)
+    variable = proposal.variable
     elsewhere = bool(body.named_outside_configuration(place.variable.name))
     facts = general_facts(body, place) | proposal.facts
     facts |= {"some-configurations": not everywhere, "named-in-other-arm": elsewhere}
-    statement = _statement(body, offset)
+    statement = _statement(body, offset) if proposal.offset is None else [variable]
     own_names = {each.name for each in body.graph.variables if each.token}
     line, column = body.function.outline.lines.position(offset)
     return Site(

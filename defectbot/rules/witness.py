@@ -8,7 +8,8 @@ from functools import cached_property
 from defectbot.core.findings import Evidence
 from defectbot.core.types import TypeKind
 from defectbot.flow.facts import demand
-from defectbot.flow.paths import Tracker, Witness
+from defectbot.flow.ownership import Exit
+from defectbot.flow.tracking import Tracker, Witness
 from defectbot.ir.steps import Assign, Assume, Block, Branch, Call, Escape, Form, Step
 from defectbot.ir.values import Operation, Place, Storage, Variable, places_in
 from defectbot.rules.body import Body
@@ -38,7 +39,9 @@ class Reading:
             return self.witness.origin
         block_of = self.body.graph.block_of
         goal = block_of[self.witness.fault]
-        repairing = {block_of[step] for step in self.repairs} & self._leading_to_fault
+        repairing = {block_of[step] for step in self.repairs}
+        if not isinstance(self.witness.kind, Exit):  # a release helps wherever its path goes on to
+            repairing &= self._leading_to_fault
         hopeful: set[Block] = set()
         for block in reversed(self.body.graph.blocks):
             onward = (each in hopeful for each in block.successors if each.index > block.index)
@@ -193,7 +196,7 @@ class Reading:
 
     @cached_property
     def _assignments(self) -> list[Assign]:
-        return [step for step in self.body.graph.steps if isinstance(step, Assign)]
+        return self.body.graph.assignments
 
     def _rests_on_parameters(self, step: Assume) -> bool:
         """A loop's own counter aside, the caller alone decides the test."""

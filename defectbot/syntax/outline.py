@@ -15,6 +15,7 @@ from defectbot.core.types import TypeKind
 from defectbot.syntax.declarations import aliases, enumerators
 from defectbot.syntax.directives import ALTERNATIVES, OPENERS, Directive, separate
 from defectbot.syntax.heads import Head, Opens, read_head
+from defectbot.syntax.records import RecordText
 from defectbot.syntax.text import Lines, mask
 
 # A head is read again at each brace in it; this keeps that linear.
@@ -25,6 +26,7 @@ _CALLED = re.compile(r"\b(\w+)\s*\(")
 _INCLUDED = re.compile(r'include(?:_next)?\s*([<"])([^">\n]+)|import\s*([<"])([^">\n]+)')
 _MACRO_NAME = re.compile(r"\s*([\w$]+)")
 _RECORD_IN_MACRO = re.compile(r"\b(?:struct|union|class)\b[\w\s:]*$")
+_ALIASED_RECORD = re.compile(r"typedef\s+struct\s+(\w+)")
 _OLD_STYLE = re.compile(r"\b(\w+)\s*(\(\s*\w+(?:\s*,\s*\w+)*\s*\))\s*\w[^{}()=]*(?:\([^{}=]*)?;\s*$")
 
 
@@ -86,6 +88,7 @@ class _Scope(NamedTuple):
     name: str
     head: str
     """The text before a record's brace, which its closing declaration continues."""
+    start: int = 0
 
 
 class _State(NamedTuple):
@@ -114,6 +117,9 @@ class Contents:
         self.declarations: dict[str, list[str]] = defaultdict(list)
         """Prototypes and function heads, under each name that may be the declared one."""
         self.types: dict[str, list[TypeKind | str]] = defaultdict(list)
+        self.records: dict[str, list[RecordText | str]] = defaultdict(list)
+        """Under each name of a struct or class: its text, or another of its names."""
+        self._last_record: RecordText | None = None
         self.enumerators: dict[str, int | None] = {}
         self.enumerations: list[frozenset[str]] = []
         self._scan_arms(outline.directives)
@@ -176,6 +182,10 @@ class Contents:
         if "typedef" in text or "using" in text:
             for name, meaning in aliases(text):
                 self.types[name].append(meaning)
+                if self._state.carried and self._last_record:
+                    self.records[name].append(self._last_record)
+                elif tag := _ALIASED_RECORD.search(text):
+                    self.records[name].append(tag[1])
         elif "(" in text and len(text) < MAX_HEAD_LENGTH:
             for name in _CALLED.findall(text):
                 self.declarations[name].append(text)
@@ -193,7 +203,7 @@ class Contents:
         if head.name and head.opens in (Opens.RECORD, Opens.ENUM):
             self.types[head.name].append(TypeKind.SCALAR if head.opens is Opens.ENUM else TypeKind.CLASS)
         if head.opens in (Opens.NAMESPACE, Opens.RECORD):
-            scope = _Scope(head.name, text) if head.opens is Opens.RECORD else _Scope("", "")
+            scope = _Scope(head.name, text, brace + 1) if head.opens is Opens.RECORD else _Scope("", "")
             self._state = _State((*state.scopes, scope), brace + 1)
             return 0
         self._state = state._replace(head=head, head_start=start, body=brace)
@@ -211,6 +221,9 @@ class Contents:
         if not scopes and end > 1 and self._code[end - 2] == "\n" and self._regions:
             # The last function closed early, so what followed it was not read as part of one.
             self.holes.append(Hole(self._last_brace, end, "its braces do not match"))
+        if scopes and scopes[-1].start:
+            self._last_record = RecordText(scopes[-1].head, self._code, scopes[-1].start, end - 1)
+            self.records[scopes[-1].name].append(self._last_record)
         self._state = _State(scopes[:-1], end, scopes[-1].head + " " if scopes else "")
         self._last_brace = end
 
@@ -220,6 +233,7 @@ class Contents:
         self._last_brace = end
         if head.opens is Opens.ENUM:
             members = dict(enumerators(code[body + 1 : end - 1]))
+            self._last_record = None
             self.enumerations.append(frozenset(members))
             for name, value in members.items():
                 self.enumerators[name] = value if self.enumerators.get(name, value) == value else None

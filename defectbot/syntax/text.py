@@ -54,6 +54,10 @@ class Lines:
     def line(self, offset: int) -> int:
         return bisect_right(self._starts, offset)
 
+    def text_of(self, text: str, line: int) -> str:
+        start = self._starts[line - 1]
+        return text[start : self._starts[line] - 1] if line < len(self._starts) else text[start:]
+
     def position(self, offset: int) -> tuple[int, int]:
         line = self.line(offset)
         return line, offset - self._starts[line - 1] + 1

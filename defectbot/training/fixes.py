@@ -13,12 +13,27 @@ import git
 
 from defectbot.core.tree import SOURCE_SUFFIXES
 from defectbot.training.corpus import Clone
-from defectbot.training.names import DEAD_STORE, NULL_DEREFERENCE, RULES, UNINITIALIZED_VALUE
+from defectbot.training.names import (
+    DEAD_STORE,
+    DOUBLE_FREE,
+    MEMORY_LEAK,
+    NULL_DEREFERENCE,
+    RESOURCE_LEAK,
+    RULES,
+    UNINITIALIZED_VALUE,
+    USE_AFTER_FREE,
+)
 from defectbot.training.workspace import Stamp, Store
 
 MAX_FILES = 2
 MAX_LINES = 30
 
+# Messages seldom tell a leak of memory from one of a descriptor, or a second release from a use.
+_LEAK = r"leak | (missing|forg[eo]t\w*(\sto)?)\s(\w+\s)?(free|f?close|delete|unref) | not\s(freed|closed)"
+_AFTER_RELEASE = r"""
+    (use|used|read|write|access\w*)[\s_-]after[\s_-](free|delet|clos|releas) | \buaf\b | dangling\s(pointer|ptr)
+    | double[\s_-]?(free|delet|f?clos) | (free|clos|delet)\w*\s(\w+\s){0,2}twice | (already\s)?freed\s(memory|pointer)
+"""
 _WORDING = {
     NULL_DEREFERENCE: r"""
         null(ptr)?[\s_-]*(pointer|ptr)?[\s_-]*(de-?ref|access|check) | null[\s-](pointer|ptr)
@@ -35,6 +50,10 @@ _WORDING = {
           \s(variable\s)?(assign|value|store|initiali[sz]ation|increment)
         | set[\s,-]+but[\s-](not\sused|unused) | unused-but-set | unread\s?var | value\sstored\sto
     """,
+    MEMORY_LEAK: _LEAK,
+    RESOURCE_LEAK: _LEAK,
+    USE_AFTER_FREE: _AFTER_RELEASE,
+    DOUBLE_FREE: _AFTER_RELEASE,
 }
 _NAMES_KIND = {rule: re.compile(words, re.IGNORECASE | re.VERBOSE) for rule, words in _WORDING.items()}
 _REVERT = re.compile(r"\A[^\n]*\brevert|^This reverts commit", re.IGNORECASE | re.MULTILINE)

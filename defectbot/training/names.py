@@ -5,7 +5,19 @@ from enum import StrEnum
 NULL_DEREFERENCE = "null-dereference"
 UNINITIALIZED_VALUE = "uninitialized-value"
 DEAD_STORE = "dead-store"
-RULES = (NULL_DEREFERENCE, UNINITIALIZED_VALUE, DEAD_STORE)
+MEMORY_LEAK = "memory-leak"
+RESOURCE_LEAK = "resource-leak"
+USE_AFTER_FREE = "use-after-free"
+DOUBLE_FREE = "double-free"
+RULES = (
+    NULL_DEREFERENCE,
+    UNINITIALIZED_VALUE,
+    DEAD_STORE,
+    MEMORY_LEAK,
+    RESOURCE_LEAK,
+    USE_AFTER_FREE,
+    DOUBLE_FREE,
+)
 SPLITS = ("train", "validation", "test")
 
 

@@ -5,8 +5,9 @@ from __future__ import annotations
 import hashlib
 import re
 from collections import Counter
-from collections.abc import Collection, Hashable
+from collections.abc import Collection, Hashable, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import PurePosixPath
 
 from defectbot.change import Repository
@@ -14,11 +15,13 @@ from defectbot.core.errors import Unanalysable
 from defectbot.core.findings import Site
 from defectbot.core.summary import FunctionHints
 from defectbot.core.tree import SourceTree
-from defectbot.project import FunctionSpan, OutlineCache, Project, Unit
+from defectbot.project import Cache, FunctionSpan, Project, Unit
 from defectbot.rules import find_sites
-from defectbot.training.corpus import Clone
+from defectbot.training.corpus import SECONDS_A_YEAR, Clone
 from defectbot.training.labels import Place
 from defectbot.training.names import RULES
+
+YEARS_AN_INDEX_SERVES = 4
 
 
 @dataclass(frozen=True)
@@ -44,50 +47,46 @@ class Observation:
         return (self.project, name, site.function, site.rule, site.variable, site.statement)
 
 
-class RememberingTree:
-    """Answers a search from earlier revisions' answers, since `git grep` inflates every blob of a commit."""
-
-    def __init__(self, tree: SourceTree, holders: dict[str, set[str]]) -> None:
+class EditedTree:
+    def __init__(self, tree: SourceTree, edits: Mapping[str, bytes]) -> None:
         self._tree = tree
-        self._holders = holders
+        self._edits = edits
 
     def paths(self) -> Collection[str]:
         return self._tree.paths()
 
     def read(self, path: str) -> bytes:
-        return self._tree.read(path)
+        return self._edits[path] if path in self._edits else self._tree.read(path)
 
     def version(self, path: str) -> Hashable:
-        return self._tree.version(path)
+        return (
+            hashlib.sha256(self._edits[path]).hexdigest() if path in self._edits else self._tree.version(path)
+        )
 
     def search(self, words: Collection[str]) -> Collection[str]:
-        if unknown := [word for word in words if not self._remembers(word)]:
-            texts = {path: self.read(path) for path in self._tree.search(unknown)}
-            for word in unknown:
-                whole_word = re.compile(rb"\b%b\b" % re.escape(word.encode()))
-                self._holders[word] = {
-                    path for path, text in texts.items() if word.encode() in text and whole_word.search(text)
-                }
-        return sorted({path for word in words for path in self._holders[word]})
-
-    def _remembers(self, word: str) -> bool:
-        """False also when a file that held the word is gone: it may have moved."""
-        paths = self.paths()
-        return word in self._holders and all(path in paths for path in self._holders[word])
+        return self._tree.search(words)
 
 
 class History:
     """What the revisions of a project share."""
 
     def __init__(self, clone: Clone) -> None:
-        self._name = clone.name
+        self._clone = clone
         self._repository = Repository.open_bare(clone.git_dir)
-        self._outlines = OutlineCache()
-        self._holders: dict[str, set[str]] = {}
+        self._cache = Cache()
+        self._listing = lru_cache(4)(self._list)
 
-    def at(self, commit: str) -> Revision:
-        tree = RememberingTree(self._repository.commit_tree(commit), self._holders)
-        return Revision(self._name, commit, tree, Project(tree, FunctionHints(), self._outlines))
+    def at(self, commit: str, edits: Mapping[str, bytes] | None = None) -> Revision:
+        """`edits` replaces the content of some files."""
+        stored, era = self._listing(commit)
+        tree = EditedTree(stored, edits) if edits else stored
+        # Indexing every version of every file would take most of the time, and functions seldom move.
+        project = Project(tree, FunctionHints(), self._cache, file_identity=lambda path: (era, path))
+        return Revision(self._clone.name, commit, tree, project)
+
+    def _list(self, commit: str) -> tuple[SourceTree, int]:
+        time = int(self._clone.git("log", "-1", "--format=%ct", commit))
+        return self._repository.commit_tree(commit), time // (YEARS_AN_INDEX_SERVES * SECONDS_A_YEAR)
 
     def vendored_or_generated(self, commit: str, paths: Collection[str]) -> set[str]:
         return self._repository.commit_tree(commit).vendored_or_generated(paths)

@@ -22,7 +22,7 @@ from defectbot.training.corpus import Clone, ListedProject
 
 Content = TypeVar("Content")
 
-ENGINE_PACKAGES = ("syntax", "ir", "flow", "project", "rules")
+ENGINE_PACKAGES = ("core", "syntax", "ir", "flow", "inference", "project", "rules")
 GRAMMARS = ("tree-sitter-c", "tree-sitter-cpp")
 RECURSION_LIMIT = 20_000
 

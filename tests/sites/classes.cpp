@@ -131,7 +131,7 @@ int bad_deduced_result_is_lost() {
 TEST(Shelf, ok_assertion_of_a_test_framework) {
     Item *item = nullptr;
     if (next())
-        item = new Item;
+        item = &spare;
     ASSERT_TRUE(item != nullptr);
     EXPECT_EQ(item->price, 0);
 }

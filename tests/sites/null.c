@@ -56,14 +56,14 @@ size_t bad_library_function_dereferences(const char *text) {
 
 int bad_file_may_not_open(const char *path) {
     FILE *file = fopen(path, "r");
-    return fgetc(file); // site: null-dereference
+    return fclose(file); // site: null-dereference
 }
 
 int ok_file_is_checked(const char *path) {
     FILE *file;
     if ((file = fopen(path, "r")) == NULL)
         return -1;
-    return fgetc(file);
+    return fclose(file);
 }
 
 int bad_one_case_leaves_it_null(struct node *n, int mode) {

@@ -9,6 +9,7 @@ Range = tuple[tuple[int, int], ...]
 
 INFINITY = 1 << 200
 ANYTHING: Range = ((-INFINITY, INFINITY),)
+NOTHING: Range = ()
 ZERO: Range = ((0, 0),)
 NOT_ZERO: Range = ((-INFINITY, -1), (1, INFINITY))
 
@@ -55,3 +56,7 @@ def union(left: Range, right: Range) -> Range:
 @lru_cache(maxsize=4096)
 def intersection(left: Range, right: Range) -> Range:
     return complement(union(complement(left), complement(right)))
+
+
+def difference(left: Range, right: Range) -> Range:
+    return intersection(left, complement(right))

@@ -1,0 +1,43 @@
+"""Which steps may give a place another value."""
+
+from __future__ import annotations
+
+from defectbot.flow.callees import Callees
+from defectbot.ir.steps import Assign, Call, Declare, Escape, Graph, Step
+from defectbot.ir.values import DEREFERENCE, Place, Storage, Value, addressed, places_in
+
+
+class Changes:
+    def __init__(self, graph: Graph, callees: Callees) -> None:
+        self._callees = callees
+        self._retained = {step.place for step in graph.steps if isinstance(step, Escape) and step.retained}
+
+    def is_shared(self, place: Place) -> bool:
+        """Code that is not handed the place can still change it."""
+        return place.variable.storage is Storage.OUTER or place in self._retained
+
+    def may_change(self, step: Step, place: Place) -> bool:
+        if isinstance(step, Assign | Escape):
+            if any(step.place.contains(part) for part in places_in(place)):
+                return True
+            if isinstance(step, Escape) or not step.place.path:
+                return False
+            last = step.place.path[-1]
+            return (last,) == place.path[-1:] or (last == DEREFERENCE and self.is_shared(place))
+        if isinstance(step, Call):
+            is_shared = self.is_shared(place)
+            if not (is_shared or place.path) or self._callees.summary(step.callee).library:
+                return False
+            return is_shared or any(owns(value, place) for value in (*step.arguments, step.receiver))
+        return isinstance(step, Declare) and step.variable is place.variable
+
+
+def owns(value: Value, place: Place) -> bool:
+    """Whether the place can be reached from the value."""
+    if target := addressed(value):
+        return target.contains(place)
+    return isinstance(value, Place) and value != place and value.contains(place)
+
+
+def is_plain_local(value: Value) -> bool:
+    return isinstance(value, Place) and not value.path and value.variable.storage is not Storage.OUTER

@@ -1,0 +1,283 @@
+"""Follows one owned value until it is released, kept, returned or lost."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterable
+from enum import StrEnum
+from typing import NamedTuple
+
+from defectbot.core.effects import BORROWS, RELEASES, Handling
+from defectbot.core.naming import sounds_releasing
+from defectbot.core.ranges import ANYTHING, ZERO, Range, complement, difference, intersection
+from defectbot.core.types import TypeKind
+from defectbot.flow.callees import RESULT, Callees
+from defectbot.flow.changes import owns
+from defectbot.flow.facts import Facts, demand
+from defectbot.flow.tracking import Outcomes, Suspicion, Tracker
+from defectbot.ir.steps import Assign, Assume, Call, Declare, Dereference, Escape, Keep, Leave, Return, Step
+from defectbot.ir.values import DEREFERENCE, Operation, Place, Storage, Value, addressed, is_indirect
+
+VALID: Range = ((3, 2**31),)
+"""A value that no test takes for null, an error or a standard stream."""
+MAX_HOLDERS = 4
+
+_SAYS_INVALID = re.compile(r"(?i)is_?(err|null|invalid|bad)|failed")
+_SAYS_VALID = re.compile(r"(?i)valid|is_?ok")
+
+
+class Custody(StrEnum):
+    UNCONFIRMED = "unconfirmed"
+    """The call may have failed, and nothing has used the value yet."""
+    HELD = "held"
+    LENT = "lent"
+    """Held, unless a function that could not be read has kept it."""
+    MOVED = "moved"
+    """It was reallocated, and what came back is held."""
+    KEPT = "kept"
+    MAYBE_RELEASED = "maybe-released"
+    RELEASED = "released"
+
+
+GONE = (Custody.KEPT, Custody.MAYBE_RELEASED, Custody.RELEASED)
+
+
+class Exit(NamedTuple):
+    """How a path ends for the value."""
+
+    custody: Custody
+    is_returned: bool = False
+    output: Place | None = None
+    """The parameter through which it reaches the caller."""
+
+    @property
+    def is_lost(self) -> bool:
+        return self.custody not in (*GONE, Custody.UNCONFIRMED) and not self.is_returned and not self.output
+
+
+class Reach(StrEnum):
+    GLANCE = "glance"
+    """Reads no callee: names tell what releases, and all else borrows. What is gone is dropped."""
+    FUNCTION = "function"
+    CALLERS = "callers"
+    """Every path goes on to its return."""
+
+
+class Owned(Tracker):
+    def __init__(self, first: Suspicion, when: Range, callees: Callees, reach: Reach, cpp: bool) -> None:
+        """`when` holds the results under which a call that is the origin gives the value."""
+        self.first = first
+        self.watched = first.holders
+        self.handlings: dict[Call, Handling] = {}
+        """What became of it at each call that it was given to."""
+        self._when = when
+        self._callees = callees
+        self._reach = reach
+        self._cpp = cpp
+        if not isinstance(first.origin, Call):
+            self.given = dict.fromkeys(first.holders, VALID)
+
+    def may_start(self, step: Step) -> bool:
+        return step is self.first.origin
+
+    def may_fault(self, step: Step) -> bool:
+        return isinstance(step, Return | Leave | Assign)
+
+    def fault(self, step: Step, suspicion: Suspicion, facts: Facts) -> Exit | None:
+        custody, holders = _custody(suspicion), suspicion.holders
+        if isinstance(step, Return) or (isinstance(step, Leave) and not step.depth):
+            return self._exit(custody, holders, step.value if isinstance(step, Return) else None)
+        if self._reach is Reach.CALLERS or custody in (*GONE, Custody.UNCONFIRMED):
+            return None
+        return Exit(custody) if all(self._loses(step, each, holders) for each in holders) else None
+
+    def _exit(self, custody: Custody, holders: Collection[Place], value: Value) -> Exit:
+        if custody in GONE or carries(value, holders):
+            return Exit(custody, is_returned=custody not in GONE)
+        lasting = [each for each in holders if is_indirect(each) or each.variable.kind is TypeKind.REFERENCE]
+        if (
+            len(lasting) == 1
+            and lasting[0].variable.storage is Storage.PARAMETER
+            and len(lasting[0].path) < 2
+        ):
+            return Exit(custody, output=Place(lasting[0].variable))
+        return Exit(Custody.KEPT if lasting or any(owns(value, each) for each in holders) else custody)
+
+    def _loses(self, step: Step, holder: Place, holders: Collection[Place]) -> bool:
+        if isinstance(step, Assign):
+            return step.place == holder and not carries(step.value, holders)
+        if isinstance(step, Leave):
+            return holder.variable.depth > step.depth and not is_indirect(holder)
+        if isinstance(step, Call):
+            is_refilled = step is self.first.origin and holder in self.first.holders and holder != step.result
+            return is_refilled or (
+                _is_free(step) and owns(step.arguments[0] if step.arguments else 0, holder)
+            )
+        return isinstance(step, Declare) and step.variable is holder.variable and not is_indirect(holder)
+
+    def repairs(self, step: Step) -> bool:
+        return isinstance(step, Call) and self.handlings.get(step, BORROWS).borrowed_when != ANYTHING
+
+    def advance(self, step: Step, suspicion: Suspicion | None, facts: Facts) -> Suspicion | None:
+        if step is self.first.origin:
+            return self.first
+        if suspicion is None or not suspicion.holders:
+            return suspicion
+        holders = suspicion.holders
+        if isinstance(step, Assign):
+            return self._assigned(step, suspicion)
+        if isinstance(step, Assume):
+            return None if self._is_not_ours(step, holders) else suspicion
+        if (
+            isinstance(step, Dereference)
+            and suspicion.mark is Custody.UNCONFIRMED
+            and step.pointer in holders
+        ):
+            return suspicion._replace(mark=Custody.HELD)
+        if isinstance(step, Keep) and (carries(step.value, holders) or _owns_any([step.value], holders)):
+            return self._gone(suspicion, Custody.KEPT)
+        if (
+            isinstance(step, Escape)
+            and (step.certain or step.retained)
+            and step.call is not self.first.origin
+        ):
+            if any(step.place.contains(each) for each in holders):
+                releases = step.call is not None and sounds_releasing(step.call.callee)
+                if step.call:
+                    self.handlings[step.call] = Handling(may_release=releases)
+                return self._gone(suspicion, Custody.MAYBE_RELEASED if releases else Custody.KEPT)
+        elif isinstance(step, Leave | Declare):
+            return suspicion._replace(
+                holders=frozenset(each for each in holders if not self._loses(step, each, ()))
+            )
+        return suspicion
+
+    def _gone(self, suspicion: Suspicion, custody: Custody) -> Suspicion | None:
+        return None if self._reach is Reach.GLANCE else Suspicion(suspicion.origin, frozenset(), custody)
+
+    def _assigned(self, step: Assign, suspicion: Suspicion) -> Suspicion | None:
+        holders, place = suspicion.holders, step.place
+        is_moved_with_its_owner = _owns_any([step.value], holders) or any(
+            owns(place, each) for each in holders
+        )
+        if is_moved_with_its_owner and any(each.path for each in holders):
+            return self._gone(suspicion, Custody.KEPT)
+        is_number = place.variable.kind is TypeKind.SCALAR and not place.path and step.value not in holders
+        if is_number or not carries(step.value, holders):
+            return suspicion._replace(holders=holders - {place}) if place in holders else suspicion
+        if any(owns(each, place) for each in holders):
+            return suspicion  # it points to itself
+        if not self._can_hold(place) or len(holders) >= MAX_HOLDERS:
+            return self._gone(suspicion, Custody.KEPT)
+        named = {each for each in holders if each.variable.storage is not Storage.TEMPORARY}
+        return suspicion._replace(holders=frozenset(named | {place}))
+
+    def _can_hold(self, place: Place) -> bool:
+        """False where a destructor, a cleanup attribute or other code may see to what is stored."""
+        variable, path = place.variable, place.path
+        if variable.storage is Storage.OUTER or variable.obscured or variable.excused:
+            return False
+        if variable.kind is TypeKind.REFERENCE:
+            return variable.storage is Storage.PARAMETER and not path
+        if path:
+            is_member = all(isinstance(step, str) for step in path) and DEREFERENCE not in path[1:]
+            is_inside = variable.kind is TypeKind.CLASS and not self._cpp and not is_indirect(place)
+            return is_member and len(path) <= 2 and (is_inside or variable.kind is TypeKind.POINTER)
+        is_plain = (
+            variable.kind in (TypeKind.SCALAR, TypeKind.POINTER) or variable.storage is Storage.TEMPORARY
+        )
+        return is_plain or (
+            variable.kind is TypeKind.UNKNOWN and (not self._cpp or variable.type_name == "auto")
+        )
+
+    def _is_not_ours(self, step: Assume, holders: Collection[Place]) -> bool:
+        """The test shows that the call failed, or gave back something that has another owner."""
+        subject, numbers = demand(step.condition, step.holds)
+        if isinstance(subject, Place):
+            return subject in holders and not intersection(numbers, VALID)
+        if not isinstance(subject, Operation) or not any(each in holders for each in subject.operands):
+            return False
+        if subject.operator == "<=>":
+            return numbers == ZERO and self._reach is not Reach.CALLERS
+        if _SAYS_INVALID.search(subject.operator):
+            return numbers != ZERO
+        return numbers == ZERO and bool(_SAYS_VALID.search(subject.operator))
+
+    def outcomes(self, call: Call, suspicion: Suspicion | None, facts: Facts) -> Outcomes | None:
+        if suspicion is None or not suspicion.holders:
+            if call is not self.first.origin:
+                return None
+            return [(self._when, self.first), (complement(self._when), None)]
+        holders = suspicion.holders
+        index = next((index for index, value in enumerate(call.arguments) if carries(value, holders)), None)
+        if index is None and call.receiver and any(owns(each, call.receiver) for each in holders):
+            index = RESULT
+        if index is not None:
+            self.handlings[call] = self._handling(call, index)
+            return self._after(call, self.handlings[call], suspicion)
+        if _is_free(call):
+            left = frozenset(each for each in holders if not self._loses(call, each, holders))
+            return [(ANYTHING, suspicion._replace(holders=left))]
+        if (
+            _owns_any([*call.arguments, call.receiver], holders)
+            and not self._callees.summary(call.callee).library
+        ):
+            return [(ANYTHING, self._gone(suspicion, Custody.KEPT))]
+        return [(ANYTHING, suspicion)]
+
+    def _handling(self, call: Call, index: int) -> Handling:
+        is_part = index != RESULT and addressed(call.arguments[index]) is not None
+        is_named_release = sounds_releasing(call.callee) and index != RESULT
+        if self._reach is Reach.CALLERS or index == RESULT or self._callees.summary(call.callee).library:
+            handling = self._callees.handling(call, index)
+        elif is_named_release and not is_part:
+            return RELEASES
+        else:
+            handling = BORROWS if self._reach is Reach.GLANCE else self._callees.handling(call, index)
+        # `lock_destroy(&node->lock)` does not release the node.
+        return BORROWS if is_part and is_named_release and not handling.known else handling
+
+    def _after(self, call: Call, handling: Handling, suspicion: Suspicion) -> Outcomes:
+        given_back = {call.result} if handling.returned and isinstance(call.result, Place) else set()
+        borrowed = suspicion
+        if not handling.known or suspicion.mark is Custody.UNCONFIRMED:
+            borrowed = suspicion._replace(mark=Custody.HELD if handling.known else Custody.LENT)
+        if given_back and handling.borrowed_when != ZERO and len(suspicion.holders) < MAX_HOLDERS:
+            borrowed = borrowed._replace(holders=borrowed.holders | given_back)
+        gone = complement(handling.borrowed_when)
+        if given_back and handling.may_release:
+            moved = Suspicion(suspicion.origin, frozenset(given_back), Custody.MOVED)
+            outcomes: Outcomes = [(difference(gone, ZERO), moved)]
+        else:
+            rest = Custody.MAYBE_RELEASED if handling.may_release else Custody.KEPT
+            outcomes = [
+                (handling.released_when, self._gone(suspicion, Custody.RELEASED)),
+                (difference(gone, handling.released_when), self._gone(suspicion, rest)),
+            ]
+        return [each for each in (*outcomes, (handling.borrowed_when, borrowed)) if each[0]]
+
+
+def carries(value: Value, holders: Collection[Place]) -> bool:
+    """Whether the value is what a holder holds, or points into it."""
+    if isinstance(value, Place):
+        return value in holders
+    if target := addressed(value):
+        return any(owns(each, target) for each in holders)
+    if isinstance(value, Operation) and value.operator in ("+", "-", "|", "&") and len(value.operands) == 2:
+        left, right = value.operands
+        return carries(left, holders) or (value.operator != "-" and carries(right, holders))
+    return False
+
+
+def _is_free(call: Call) -> bool:
+    """It releases a block, and nothing that the block points to."""
+    return call.callee in ("free", "::free", "std::free", "g_free")
+
+
+def _owns_any(values: Iterable[Value], holders: Collection[Place]) -> bool:
+    return any(owns(value, each) for each in holders if each.path for value in values)
+
+
+def _custody(suspicion: Suspicion) -> Custody:
+    assert isinstance(suspicion.mark, Custody)
+    return suspicion.mark

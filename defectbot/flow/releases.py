@@ -1,0 +1,167 @@
+"""Uses and second releases that a path reaches after a release."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from defectbot.core.effects import RELEASES, Handling
+from defectbot.core.naming import unqualified
+from defectbot.core.ranges import complement, intersection
+from defectbot.core.types import TypeKind
+from defectbot.flow.callees import Callees
+from defectbot.flow.changes import Changes, is_plain_local
+from defectbot.flow.facts import Facts, demand, range_of, resolve
+from defectbot.flow.ownership import VALID
+from defectbot.flow.solver import Bits, Direction, Effect
+from defectbot.flow.tracking import Outcomes, Suspicion, Tracker
+from defectbot.ir.steps import Assign, Assume, Call, Declare, Dereference, Escape, Form, Graph, Return, Step
+from defectbot.ir.values import Place, Storage, Value
+
+_GIVES_AN_ITERATOR = frozenset({"begin", "cbegin", "find", "find_if", "lower_bound", "upper_bound"})
+
+
+class Reuse(NamedTuple):
+    pointer: Place
+    argument: int | None = None
+    releases: bool = False
+
+
+class Release(NamedTuple):
+    call: Call
+    place: Place
+    handling: Handling
+
+
+class Freed(Tracker):
+    def __init__(self, release: Release, copies: list[Place], changes: Changes, callees: Callees) -> None:
+        self.release = release
+        self.watched = (release.place, *copies)
+        self._changes = changes
+        self._callees = callees
+
+    def may_start(self, step: Step) -> bool:
+        return step is self.release.call
+
+    def may_fault(self, step: Step) -> bool:
+        return any(value in self.watched for value in _used(step))
+
+    def fault(self, step: Step, suspicion: Suspicion, facts: Facts) -> Reuse | None:
+        for index, value in enumerate(_used(step)):
+            if isinstance(value, Place) and value in suspicion.holders:
+                if isinstance(step, Call):
+                    if reuse := self._passed(step, index, value):
+                        return reuse
+                elif not isinstance(step, Assign) or self.release.call.callee.startswith("."):
+                    return Reuse(value)
+        return None
+
+    def _passed(self, call: Call, index: int, pointer: Place) -> Reuse | None:
+        """A pointer may still serve as a key after its release, so merely passing it is no fault."""
+        if self._callees.release(call, index).released_when:
+            return Reuse(pointer, index, releases=True)
+        is_used = (
+            self._callees.summary(call.callee).library
+            or self._callees.null_argument(call, index).dereferenced
+        )
+        return Reuse(pointer, index) if is_used else None
+
+    def outcomes(self, call: Call, suspicion: Suspicion | None, facts: Facts) -> Outcomes | None:
+        if call is not self.release.call:
+            return None
+        value = resolve(self.release.place, facts)
+        if not intersection(range_of(value, facts), VALID):
+            return None  # releasing null does nothing
+        holders = frozenset(each for each in self.watched if resolve(each, facts) == value)
+        when = self.release.handling.released_when
+        return [(when, Suspicion(call, holders)), (complement(when), None)]
+
+    def advance(self, step: Step, suspicion: Suspicion | None, facts: Facts) -> Suspicion | None:
+        if suspicion is None:
+            return None
+        if isinstance(step, Assume):
+            subject, numbers = demand(step.condition, step.holds)
+            return None if subject in suspicion.holders and not intersection(numbers, VALID) else suspicion
+        left = {each for each in suspicion.holders if not self._changes_it(step, each)}
+        if isinstance(step, Assign) and step.value in suspicion.holders and step.place in self.watched:
+            left.add(step.place)
+        if left == suspicion.holders:
+            return suspicion
+        return suspicion._replace(holders=frozenset(left)) if left else None
+
+    def _changes_it(self, step: Step, holder: Place) -> bool:
+        is_lent_to_a_method = (
+            isinstance(step, Escape) and not step.certain and step.call and step.call.receiver
+        )
+        return not is_lent_to_a_method and self._changes.may_change(step, holder)
+
+    def repairs(self, step: Step) -> bool:
+        return self._changes.may_change(step, self.release.place)
+
+
+def _used(step: Step) -> tuple[Value, ...]:
+    if isinstance(step, Call):
+        return step.arguments
+    if isinstance(step, Dereference):
+        return (step.pointer,)
+    if isinstance(step, Assign):
+        return (step.place,) if step.form is Form.INCREMENT else ()
+    return (step.value,) if isinstance(step, Return) else ()
+
+
+def suspects(graph: Graph, callees: Callees) -> Iterator[Freed]:
+    """Each release of something that a later step may still use."""
+    copies = _copies(graph)
+
+    def effect(step: Step) -> Effect | None:
+        if isinstance(step, Assign) and step.form is not Form.INCREMENT:
+            return (0, 0) if step.place.path else (0, step.place.variable.bit)
+        used = {value.variable.bit for value in _used(step) if isinstance(value, Place)}
+        return (0, step.variable.bit) if isinstance(step, Declare) else (sum(used), 0)
+
+    changes = Changes(graph, callees)
+    for call, used_later in Bits(graph, Direction.BACKWARD, effect).at_steps():
+        if not isinstance(call, Call):
+            continue
+        for index, place in enumerate(call.arguments):
+            if not isinstance(place, Place) or not _is_tracked(place):
+                continue
+            aliases = copies.get(place, [])
+            if any(each.variable.bit & used_later for each in (place, *aliases)):
+                handling = RELEASES if _erases(graph, call, place) else callees.release(call, index)
+                if handling.released_when:
+                    yield Freed(Release(call, place, handling), aliases, changes, callees)
+
+
+def _is_tracked(place: Place) -> bool:
+    variable = place.variable
+    is_object = variable.kind in (TypeKind.ARRAY, TypeKind.CLASS) and "iterator" not in variable.type_name
+    return (
+        variable.storage is not Storage.TEMPORARY
+        and not variable.obscured
+        and (bool(place.path) or not is_object)
+    )
+
+
+def _copies(graph: Graph) -> dict[Place, list[Place]]:
+    copies: dict[Place, list[Place]] = {}
+    for step in graph.assignments:
+        pair = step.place, step.value
+        if (
+            isinstance(step.value, Place)
+            and all(is_plain_local(each) for each in pair)
+            and _is_tracked(step.value)
+        ):
+            for place, other in ((step.place, step.value), (step.value, step.place)):
+                if _is_tracked(other) and other not in copies.setdefault(place, []):
+                    copies[place].append(other)
+    return copies
+
+
+def _erases(graph: Graph, call: Call, place: Place) -> bool:
+    """`container.erase(position)` ends the element that the iterator points to."""
+    if not call.callee.startswith(".") or unqualified(call.callee) != "erase" or len(call.arguments) != 1:
+        return False
+    sources = (graph.call_giving.get(step.value) for step in graph.assignments if step.place == place)
+    is_found = any(source and unqualified(source.callee) in _GIVES_AN_ITERATOR for source in sources)
+    return is_plain_local(place) and (is_found or "iterator" in place.variable.type_name)

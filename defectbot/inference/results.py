@@ -1,0 +1,99 @@
+"""Which values a function returns, and why one of them may be null."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from defectbot.core.effects import Nullness, Result
+from defectbot.core.ranges import ANYTHING, ZERO, intersection
+from defectbot.flow.changes import Changes, is_plain_local
+from defectbot.flow.facts import Facts
+from defectbot.flow.nullness import Null, is_asserted, null_starts, source_call, tested_pointer
+from defectbot.flow.paths import Paths
+from defectbot.flow.tracking import Suspicion, Tracker, Witness
+from defectbot.inference.definition import Definition, returned_by
+from defectbot.ir.steps import Assume, Branch, Dereference, Enter, Return, Step
+from defectbot.ir.values import Place, Storage, places_in
+
+
+class _EveryReturn(Tracker):
+    def may_start(self, step: Step) -> bool:
+        return isinstance(step, Enter)
+
+    def may_fault(self, step: Step) -> bool:
+        return isinstance(step, Return)
+
+    def fault(self, step: Step, suspicion: Suspicion, facts: Facts) -> bool:
+        return isinstance(step, Return)
+
+    def advance(self, step: Step, suspicion: Suspicion | None, facts: Facts) -> Suspicion | None:
+        return suspicion or Suspicion(step)
+
+
+class _ReturnedNull(Null):
+    def may_fault(self, step: Step) -> bool:
+        return isinstance(step, Return)
+
+    def fault(self, step: Step, suspicion: Suspicion, facts: Facts) -> bool:
+        return isinstance(step, Return) and step.value in suspicion.holders
+
+    def advance(self, step: Step, suspicion: Suspicion | None, facts: Facts) -> Suspicion | None:
+        is_used = (
+            isinstance(step, Dereference) and suspicion is not None and step.pointer in suspicion.holders
+        )
+        return None if is_used else super().advance(step, suspicion, facts)
+
+
+def result(definition: Definition, _: int) -> Result:
+    paths = definition.paths()
+    exits = paths.witnesses(_EveryReturn())
+    values = returned_by(exits) or ANYTHING
+    if not definition.returns_a_pointer or not intersection(values, ZERO):
+        return Result(values)
+    reason, token = max(_null_returns(definition, paths, exits), default=(Nullness.UNKNOWN, 0))
+    return Result(values, reason, definition.line(token) if reason else None)
+
+
+def _null_returns(definition: Definition, paths: Paths, exits: list[Witness]) -> Iterator[tuple[int, int]]:
+    """Each way of returning null, as its reason and its `return`."""
+    graph, callees = definition.graph, definition.callees
+    returned: dict[Place, None] = {}
+    for witness in exits:
+        assert isinstance(witness.fault, Return)
+        value = witness.fault.value
+        if value == 0:
+            yield _reason_for_turning(definition, witness.trail), witness.fault.token
+        elif isinstance(value, Place) and is_plain_local(value) and intersection(witness.returned, ZERO):
+            returned[value] = None
+    starts = null_starts(graph, set(returned), is_asserted)
+    starts |= {step: step.place for step in graph.assignments if step.value == 0 and step.place in returned}
+    for place in returned:
+        calls = {step: source_call(graph, step) for step, started in starts.items() if started == place}
+        nullable = {step for step, call in calls.items() if call is None or callees.result(call).null}
+        for witness in paths.witnesses(_ReturnedNull(place, nullable, Changes(graph, callees), callees)):
+            call = calls[witness.origin]
+            turns = [witness.origin] if isinstance(witness.origin, Assume) else witness.trail
+            yield (
+                callees.result(call).null if call else _reason_for_turning(definition, turns),
+                witness.fault.token,
+            )
+
+
+def _reason_for_turning(definition: Definition, trail: Sequence[Step]) -> int:
+    """The last test before a null is returned tells why."""
+    test = next((step for step in reversed(trail) if isinstance(step, Assume)), None)
+    if test is None or test.branch is not Branch.IF:
+        return Nullness.ORDINARY
+    graph = definition.graph
+    place, finds_null = tested_pointer(test) or (None, False)
+    sources = [
+        graph.call_giving.get(step.value) for step in graph.assignments if step.place == place and step.value
+    ]
+    if finds_null and sources:
+        return max(
+            definition.callees.result(call).null if call else Nullness.ORDINARY for call in sources
+        ) or (Nullness.ORDINARY)
+    places = list(places_in(test.condition))
+    is_about_arguments = all(each.variable.storage is Storage.PARAMETER and not each.path for each in places)
+    is_call = "()" in str(test.condition)
+    return Nullness.BAD_ARGUMENT if places and is_about_arguments and not is_call else Nullness.ORDINARY

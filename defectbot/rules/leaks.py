@@ -1,0 +1,221 @@
+"""What the two leak rules share: which losses are worth a site, and their facts."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterator
+from functools import partial
+
+from defectbot.core.effects import Resource, Source
+from defectbot.core.naming import sounds_acquiring, unqualified
+from defectbot.flow.callees import RESULT
+from defectbot.flow.leaks import Leak, exit_of, leaks, resource_of
+from defectbot.flow.nullness import tested_pointer
+from defectbot.flow.ownership import Custody
+from defectbot.flow.tracking import Witness
+from defectbot.ir.steps import Assign, Assume, Call, Declare, Leave, Return
+from defectbot.ir.values import Place, Storage, Variable, is_symbol, places_in, show
+from defectbot.rules.body import Body
+from defectbot.rules.measures import scaled
+from defectbot.rules.peers import has_a_releaser, share_released
+from defectbot.rules.rule import Facts, Proposal
+from defectbot.rules.witness import Reading, is_in_macro
+
+# These toolkits' objects belong to a parent, or to the group that is open when they are made.
+_ADOPTED_TYPE = re.compile(r"(?:\w+::)*(?:[QK][A-Z][a-z]|wx[A-Z]|Fl_|Gtk::)")
+_PARENT = re.compile(r"(?i)this|.*(parent|owner).*")
+
+
+def lost_values(body: Body) -> list[tuple[str, Proposal]]:
+    """Each with its kind of resource."""
+    found = leaks(
+        body.graph, body.callees, lambda: body.paths, partial(has_a_releaser, body), body.function.cpp
+    )
+    return [
+        (resource_of(leak), _proposal(body, leak, witness))
+        for leak in found
+        if not _is_adopted(body, leak)
+        for witness in leak.exits
+        if exit_of(witness).is_lost and _is_credible(body, leak, witness)
+    ]
+
+
+def _is_adopted(body: Body, leak: Leak) -> bool:
+    call, tokens = leak.candidate.call, body.function.tokens
+    if not call.created or call.created.endswith("]") or leak.candidate.releases:
+        return False
+    has_parent = any(_PARENT.fullmatch(tokens[token][0]) for token in call.argument_tokens)
+    is_widget = bool(_ADOPTED_TYPE.match(call.created)) and (
+        bool(call.argument_tokens) or call.created[0] == "F"
+    )
+    return has_parent or is_widget or not _holder(leak, None)
+
+
+def _is_credible(body: Body, leak: Leak, witness: Witness) -> bool:
+    """Where something is unknown, the function's own release on another path must vouch for it."""
+    is_released = any(
+        exit_of(each).custody in (Custody.RELEASED, Custody.MAYBE_RELEASED) for each in leak.exits
+    )
+    if exit_of(witness).custody is Custody.LENT:
+        last_lent = max(call.token for call, effect in leak.tracker.handlings.items() if not effect.known)
+        return is_released and any(call.token >= last_lent for call in leak.candidate.releases)
+    is_main = body.function.region.name == "main"
+    return not (is_main and isinstance(witness.fault, Return))
+
+
+def _holder(leak: Leak, witness: Witness | None) -> Place | None:
+    """The variable that held the value last, or on any path, if one did."""
+    witnesses = [witness] if witness else leak.exits
+    named = [
+        place
+        for each in witnesses
+        for place in each.suspicion.holders
+        if place.variable.storage is not Storage.TEMPORARY
+    ]
+    return min(named, key=lambda place: (place != leak.candidate.taker, place.variable.token), default=None)
+
+
+def _proposal(body: Body, leak: Leak, witness: Witness) -> Proposal:
+    call, fault = leak.candidate.call, witness.fault
+    holder = _holder(leak, witness)
+    place = holder or leak.candidate.holder
+    name = body.name_of(place)
+    is_memory = resource_of(leak) == Resource.MEMORY
+    reading = Reading(body, leak.tracker, witness)
+    facts = (
+        reading.facts()
+        | _source_facts(body, leak)
+        | _sibling_facts(leak, witness)
+        | _exit_facts(body, reading)
+    )
+    facts["never-held"] = holder is None
+    evidence = [body.evidence(call.token, call.token, "allocated here" if is_memory else "opened here")]
+    evidence += [*body.in_callee(leak.acquisition.line, "which gets it here"), *reading.told_turns()]
+    label = "overwritten here" if isinstance(fault, Assign) else "the last reference is lost here"
+    return Proposal(
+        fault.token if holder and not isinstance(fault, Declare) else call.token,
+        place,
+        name,
+        f"`{name}` is not {'freed' if is_memory else 'closed'} on this path",
+        label if holder else "nothing keeps the result",
+        evidence if holder else evidence[1:],
+        _is_proved(body, leak, reading, facts),
+        facts,
+        reading.roles(),
+    )
+
+
+def _is_proved(body: Body, leak: Leak, reading: Reading, facts: Facts) -> bool:
+    """The library gave it, only the library saw it, and one plain early exit skips the function's own release."""
+    is_library = body.callees.summary
+    return (
+        all(is_library(call.callee).library for call in (leak.candidate.call, *reading.calls))
+        and all(
+            is_library(call.callee).library
+            for call in leak.tracker.handlings
+            if call.token < reading.witness.fault.token
+        )
+        and bool(facts["released-later"] and facts["exit-returns"] and not facts["exit-is-last"])
+        and len(reading.gates) == 0
+        and not facts.get("pivot-tested-again")
+        and not facts["conditional-handover"]
+        and not facts["some-path-keeps"]
+        and not reading.witness.blurred
+        and not is_in_macro(body, reading.witness.fault)
+        and not is_in_macro(body, leak.candidate.call)
+    )
+
+
+def _source_facts(body: Body, leak: Leak) -> Facts:
+    call, acquisition = leak.candidate.call, leak.acquisition
+    released = share_released(body, call)
+    return {
+        "source-library": body.callees.summary(call.callee).library,
+        "source-unknown": acquisition.source == Source.UNKNOWN,
+        "source-doubtful": acquisition.doubtful,
+        "source-new": bool(call.created),
+        "source-new-with-arguments": bool(call.created and call.argument_tokens),
+        "source-new-array": call.created.endswith("]"),
+        "source-through-argument": leak.candidate.argument != RESULT,
+        "source-reallocates": "realloc" in call.callee,
+        "source-sounds-acquiring": sounds_acquiring(call.callee),
+        "source-takes-a-context": bool(
+            re.search(
+                r"(?i)talloc|pool|arena|obstack|ctx", " ".join([call.callee, *map(show, call.arguments[:1])])
+            )
+        ),
+        "source-in-loop": body.in_loop(call),
+        f"resource-{resource_of(leak)}": 1,
+        "peers-release": released or 0,
+        "no-peers": released is None,
+    }
+
+
+def _sibling_facts(leak: Leak, witness: Witness) -> Facts:
+    """What the other paths do with it."""
+    exits = [exit_of(each) for each in leak.exits]
+    releases, handlings = leak.candidate.releases, leak.tracker.handlings
+    passed = [
+        effect
+        for call, effect in handlings.items()
+        if call.token < witness.fault.token and effect.borrowed_when
+    ]
+    released = sum(each.custody in (Custody.RELEASED, Custody.MAYBE_RELEASED) for each in exits)
+    lost = sum(each.is_lost for each in exits)
+    return {
+        "exits-releasing": scaled(released, 8),
+        "exits-losing": scaled(lost - 1, 8),
+        "share-losing": lost / len(exits),
+        "never-released": not released,
+        "some-path-keeps": any(each.custody is Custody.KEPT for each in exits),
+        "some-path-hands-over": any(each.is_returned or each.output for each in exits),
+        "released-later": any(call.token > witness.fault.token for call in releases),
+        "released-earlier": any(witness.origin.token < call.token < witness.fault.token for call in releases),
+        f"custody-{exit_of(witness).custody}": 1,
+        "passed": scaled(len(passed), 8),
+        "conditional-handover": any(
+            leak.tracker.repairs(call) for call in handlings if handlings[call] in passed
+        ),
+        "method-called": any(call.receiver for call in handlings),
+    }
+
+
+def _exit_facts(body: Body, reading: Reading) -> Facts:
+    fault, pivot, graph = reading.witness.fault, reading.pivot, body.graph
+    value = fault.value if isinstance(fault, Return) else None
+    returns = [step.token for step in graph.steps if isinstance(step, Return)]
+    held = {place.variable for place in reading.witness.suspicion.holders}
+    test = tested_pointer(pivot) if pivot else None
+    sources = [
+        graph.call_giving.get(each.value) for each in graph.assignments if test and each.place == test[0]
+    ]
+    return {
+        "exit-returns": isinstance(fault, Return),
+        "exit-throws": isinstance(fault, Leave) and not fault.depth,
+        "exit-leaves-scope": isinstance(fault, Leave) and bool(fault.depth),
+        "exit-overwrites": isinstance(fault, Assign),
+        "exit-in-call": isinstance(fault, Call),
+        "exit-is-last": fault.token == max(returns, default=0),
+        "returns-zero": value == 0,
+        "returns-negative": isinstance(value, int) and value < 0,
+        "returns-positive": isinstance(value, int) and value > 0 and not is_symbol(value),
+        "returns-symbol": is_symbol(value),
+        "returns-variable": isinstance(value, Place),
+        "returns-part-of-it": any(place.variable in held for place in places_in(value)),
+        "pivot-finds-null": bool(test and test[1]),
+        "pivot-on-allocation": any(call and sounds_acquiring(call.callee) for call in sources),
+        "pivot-on-it": pivot is not None and _mentions(pivot, held),
+        "gate-on-it": any(_mentions(turn, held) for turn in reading.gates),
+        "function-starts-up": bool(
+            re.search(r"(?i)init|setup|main|test|usage", unqualified(body.function.region.name))
+        ),
+    }
+
+
+def _mentions(turn: Assume, variables: Collection[Variable]) -> bool:
+    return any(place.variable in variables for place in places_in(turn.condition))
+
+
+def proposals_of(body: Body, is_memory: bool) -> Iterator[Proposal]:
+    found = body.shared(lost_values)
+    return (proposal for resource, proposal in found if (resource == Resource.MEMORY) == is_memory)

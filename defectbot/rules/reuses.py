@@ -1,0 +1,98 @@
+"""What the rules on released values share: their sites and facts."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from defectbot.core.naming import words_of
+from defectbot.core.ranges import ANYTHING
+from defectbot.flow.releases import Freed, Reuse, suspects
+from defectbot.flow.tracking import Witness
+from defectbot.ir.steps import Call, Dereference, Return
+from defectbot.rules.body import Body
+from defectbot.rules.rule import Facts, Proposal
+from defectbot.rules.witness import Reading, is_in_macro
+
+
+def proposals_of(body: Body, releases: bool) -> Iterator[Proposal]:
+    return (proposal for reuse, proposal in body.shared(_reuses) if reuse.releases == releases)
+
+
+def _reuses(body: Body) -> list[tuple[Reuse, Proposal]]:
+    return [
+        (witness.kind, _proposal(body, tracker, witness, witness.kind))
+        for tracker in suspects(body.graph, body.callees)
+        for witness in body.witnesses(tracker)
+        if isinstance(witness.kind, Reuse)
+    ]
+
+
+def _proposal(body: Body, tracker: Freed, witness: Witness, reuse: Reuse) -> Proposal:
+    release, fault, name = tracker.release, witness.fault, str(reuse.pointer)
+    reading = Reading(body, tracker, witness)
+    facts = reading.facts() | _facts(body, tracker, witness, reuse)
+    done = (
+        "closed"
+        if "close" in release.call.callee.lower()
+        else "erased"
+        if release.call.receiver and not release.handling.line
+        else "freed"
+    )
+    evidence = [body.evidence(release.call.token, release.call.token, f"{done} here")]
+    evidence += [*body.in_callee(release.handling.line, "which releases it here"), *reading.told_turns()]
+    token, label = fault.token, "returned here" if isinstance(fault, Return) else "used here"
+    if isinstance(fault, Call) and reuse.argument is not None:
+        token = fault.argument_tokens[reuse.argument]
+        label = f"{done} again here" if reuse.releases else f"passed to `{body.callee_name(fault)}`"
+    message = (
+        f"`{name}` may be {done} twice" if reuse.releases else f"`{name}` may be used after it is {done}"
+    )
+    proved = _is_proved(body, reading, facts)
+    return Proposal(token, reuse.pointer, name, message, label, evidence, proved, facts, reading.roles())
+
+
+def _is_proved(body: Body, reading: Reading, facts: Facts) -> bool:
+    """The library released this very variable, and the use follows with no test or unknown call between."""
+    witness = reading.witness
+    return (
+        bool(facts["released-by-library"])
+        and bool(facts["use-dereferences"] or facts["use-in-library"])
+        and not any(
+            facts[name] for name in ("through-alias", "released-under-result", "released-place-is-shared")
+        )
+        and not reading.turns
+        and all(body.callees.summary(call.callee).library for call in reading.calls)
+        and not witness.blurred
+        and not is_in_macro(body, witness.origin)
+        and not is_in_macro(body, witness.fault)
+    )
+
+
+def _facts(body: Body, tracker: Freed, witness: Witness, reuse: Reuse) -> Facts:
+    release, fault = tracker.release, witness.fault
+    words = words_of(release.call.callee)
+    is_library = body.callees.summary(release.call.callee).library
+    prints = (
+        isinstance(fault, Call) and "%p" in body.unit.text[body.offset(fault.token) :][:300].partition(";")[0]
+    )
+    return {
+        "released-by-library": is_library,
+        "released-by-name": not release.handling.known,
+        "released-by-method": release.call.receiver is not None,
+        "released-under-result": release.handling.released_when != ANYTHING,
+        "release-result-ignored": release.call.result is None,
+        "release-closes": any("close" in word for word in words),
+        "release-is-named-free": any("free" in word or word == "delete" for word in words),
+        "release-in-macro": is_in_macro(body, release.call),
+        "release-in-loop": body.in_loop(release.call),
+        "released-place-is-shared": bool(release.place.path) or not release.place.variable.token,
+        "through-alias": reuse.pointer != release.place,
+        "use-dereferences": isinstance(fault, Dereference),
+        "use-returns": isinstance(fault, Return),
+        "use-in-library": isinstance(fault, Call)
+        and body.callees.summary(fault.callee).library
+        and not prints,
+        "use-prints-address": prints,
+        "use-is-the-release": fault is release.call,
+        "use-before-release": fault.token < release.call.token,
+    }

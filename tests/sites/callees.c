@@ -1,0 +1,132 @@
+/* Null and uninitialised values that rest on what a callee or a struct's definition says. */
+#include <stdlib.h>
+
+struct node { struct node *next; int key; };
+struct point { int x, y; };
+struct queue { struct node *head, *tail; int size, limit; };
+int next(void);
+void note(const char *text);
+
+static struct node *find(struct node *n, int key) {
+    for (; n; n = n->next)
+        if (n->key == key)
+            return n;
+    return NULL;
+}
+
+static struct node *find_zero(struct node *list) { return find(list, 0); }
+static int key_of(struct node *n) { return n->key; }
+static int is_empty(struct node *n) { return n == NULL; }
+
+static struct node *must_find(struct node *list, int key) {
+    struct node *n = find(list, key);
+    if (!n)
+        abort();
+    return n;
+}
+
+int bad_result_may_be_null(struct node *list) {
+    struct node *n = find_zero(list);
+    return n->key; // site: null-dereference
+}
+
+int bad_result_is_used_at_once(struct node *list) {
+    return find(list, 1)->key; // site: null-dereference
+}
+
+int ok_wrapper_never_returns_null(struct node *list) { return must_find(list, 1)->key; }
+
+int bad_callee_dereferences_it(struct node *n) {
+    if (!n)
+        note("none");
+    return key_of(n); // site: null-dereference
+}
+
+int ok_callee_tells_that_it_is_null(struct node *n) {
+    if (!n)
+        note("none");
+    return is_empty(n) ? 0 : n->key;
+}
+
+int bad_null_travels_through_a_copy(struct node *n) {
+    struct node *same;
+    if (!n)
+        note("none");
+    same = n;
+    return same->key; // site: null-dereference
+}
+
+int bad_tested_only_after_its_use(struct node *n) {
+    int key = n->key; // site: null-dereference
+    if (!n)
+        return -1;
+    return key;
+}
+
+int ok_allocation_is_unchecked_by_habit(void) {
+    struct point *point = calloc(1, sizeof *point);
+    int x = point->x;
+    free(point);
+    return x;
+}
+
+int bad_struct_is_partly_filled(void) {
+    struct point point;
+    point.x = next();
+    return point.x + point.y; // site: uninitialized-value
+}
+
+int ok_struct_is_filled_as_a_whole(struct point *from) {
+    struct point point;
+    point = *from;
+    return point.y;
+}
+
+static int parse(const char *text, int *out) {
+    if (!*text)
+        return -1;
+    *out = *text - '0';
+    return 0;
+}
+
+int bad_failure_leaves_it_unset(const char *text) {
+    int digit;
+    if (parse(text, &digit) < 0)
+        note("no digit");
+    return digit; // site: uninitialized-value
+}
+
+int ok_read_only_on_success(const char *text) {
+    int digit, status = parse(text, &digit);
+    return status ? status : digit;
+}
+
+static void count_one(int *counter) { *counter += 1; }
+
+int bad_callee_reads_it_first(void) {
+    int counter;
+    count_one(&counter); // site: uninitialized-value
+    return counter;
+}
+
+static int complain(const char *why) { note(why); return -1; }
+
+int ok_callee_always_gives_a_failure(int mode) {
+    int speed, status = 0;
+    if (mode)
+        speed = next();
+    else
+        status = complain("no mode");
+    return status < 0 ? status : speed;
+}
+
+struct queue *bad_constructor_omits_a_member(int limit) {
+    struct queue *queue = malloc(sizeof(*queue)); // site: uninitialized-value
+    if (!queue)
+        return NULL;
+    queue->head = queue->tail = NULL;
+    queue->limit = limit;
+    return queue;
+}
+
+int ok_is_full(struct queue *queue) { return queue->size >= queue->limit; }

@@ -1,0 +1,245 @@
+/* What the flow proposes for the two leak rules, before any model. */
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct node { struct node *next; char *name; int key; };
+struct list { struct node *head; int size; };
+int next(void);
+int unseen_check(char *text);
+void unseen_list_add(struct list *list, char *text);
+struct node *registry;
+
+int bad_early_return(int size) {
+    char *buffer = malloc(size);
+    if (!buffer)
+        return -1;
+    if (size > 64)
+        return -1; // proved: memory-leak
+    free(buffer);
+    return 0;
+}
+
+int bad_never_freed(const char *text) {
+    char *copy = strdup(text);
+    return copy ? strlen(copy) : 0; // site: memory-leak
+}
+
+int ok_goto_cleanup(const char *text) {
+    int status = -1;
+    char *first = strdup(text), *second = NULL;
+    if (!first)
+        goto out;
+    second = strdup(text);
+    if (!second)
+        goto out;
+    status = 0;
+out:
+    free(second);
+    free(first);
+    return status;
+}
+
+int bad_goto_skips_one_release(const char *text) {
+    char *copy = strdup(text);
+    if (next())
+        goto out;
+    free(copy);
+out:
+    return 0; // site: memory-leak
+}
+
+void bad_continue_loses_it(int count) {
+    while (count--) {
+        char *line = malloc(80);
+        if (next())
+            continue; // site: memory-leak
+        free(line);
+    }
+}
+
+void bad_overwritten(const char *text) {
+    char *copy = strdup(text);
+    puts(copy ? copy : "");
+    copy = strdup(text); // site: memory-leak
+    free(copy);
+}
+
+char *bad_failed_realloc_loses_the_block(int size) {
+    char *block = malloc(8);
+    if (!block)
+        return NULL;
+    block = realloc(block, size); // site: memory-leak
+    return block;
+}
+
+char *ok_realloc_through_a_second_pointer(int size) {
+    char *block = malloc(8), *larger = realloc(block, size);
+    if (!larger) {
+        free(block);
+        return NULL;
+    }
+    return larger;
+}
+
+struct node *bad_owner_is_freed_without_its_member(const char *name) {
+    struct node *n = calloc(1, sizeof *n);
+    if (!n)
+        return NULL;
+    n->name = strdup(name);
+    if (next()) {
+        free(n); // site: memory-leak
+        return NULL;
+    }
+    return n;
+}
+
+int ok_stored_through_an_argument(char **out, const char *text) {
+    char *copy = strdup(text);
+    *out = copy;
+    return 0;
+}
+
+void ok_stored_in_a_global(void) { registry = calloc(1, sizeof *registry); }
+
+struct node *ok_list_is_built_in_a_loop(int count) {
+    struct node *head = NULL;
+    while (count--) {
+        struct node *n = calloc(1, sizeof *n);
+        if (!n)
+            abort();
+        n->next = head;
+        head = n;
+    }
+    return head;
+}
+
+void ok_flag_says_who_owns_it(char *text) {
+    int is_copy = 0;
+    if (next()) {
+        text = strdup(text);
+        is_copy = 1;
+    }
+    if (is_copy)
+        free(text);
+}
+
+void ok_small_buffer_lies_on_the_stack(int size) {
+    char small[64], *buffer = size > 64 ? malloc(size) : small;
+    if (buffer != small)
+        free(buffer);
+}
+
+void ok_unknown_function_may_keep_it(struct list *list, const char *text) {
+    char *first = strdup(text), *second = strdup(text);
+    unseen_list_add(list, first);
+    unseen_check(second);
+}
+
+int bad_later_release_shows_that_it_was_only_lent(const char *text) {
+    char *copy = strdup(text);
+    if (unseen_check(copy) < 0)
+        return -1; // site: memory-leak
+    free(copy);
+    return 0;
+}
+
+int bad_unseen_library_is_paired_by_its_release(void) {
+    struct cipher *cipher = cipher_new();
+    if (!cipher)
+        return -1;
+    if (next())
+        return -1; // site: memory-leak
+    cipher_free(cipher);
+    return 0;
+}
+
+static int list_push(struct list *list, struct node *n) {
+    if (list->size > 9)
+        return -1;
+    n->next = list->head;
+    list->head = n;
+    return 0;
+}
+
+int bad_callee_keeps_it_only_on_success(struct list *list) {
+    struct node *n = calloc(1, sizeof *n);
+    if (!n)
+        return -1;
+    if (list_push(list, n) < 0)
+        return -1; // site: memory-leak
+    return 0;
+}
+
+int ok_freed_when_the_callee_refuses_it(struct list *list) {
+    struct node *n = calloc(1, sizeof *n);
+    if (!n)
+        return -1;
+    if (list_push(list, n) == 0)
+        return 0;
+    free(n);
+    return -1;
+}
+
+static int load_name(char **out) {
+    char *name = strdup("name");
+    if (!name)
+        return -1;
+    *out = name;
+    return 0;
+}
+
+int bad_comes_through_an_argument(void) {
+    char *name;
+    if (load_name(&name) != 0)
+        return -1;
+    return strlen(name); // site: memory-leak
+}
+
+static struct node *cached_node(void) {
+    if (!registry)
+        registry = calloc(1, sizeof *registry);
+    return registry;
+}
+
+int ok_callee_keeps_what_it_returns(void) {
+    struct node *n = cached_node();
+    return n != NULL;
+}
+
+int bad_stream_stays_open(const char *path) {
+    FILE *in = fopen(path, "r");
+    if (!in)
+        return -1;
+    if (fgetc(in) == EOF)
+        return -1; // proved: resource-leak
+    return fclose(in);
+}
+
+FILE *bad_descriptor_outlives_a_failed_fdopen(const char *path) {
+    FILE *in;
+    int fd = open(path, O_RDONLY);
+    if (fd == -1)
+        return NULL;
+    in = fdopen(fd, "r");
+    if (!in)
+        return NULL; // site: resource-leak
+    return in;
+}
+
+int ok_descriptor_is_returned(const char *path) {
+    int fd = open(path, O_RDONLY);
+    return fd < 0 ? -1 : fd;
+}
+
+void ok_only_valid_descriptors_are_closed(const char *path) {
+    int fd = open(path, O_RDONLY);
+    if (fd > 0)
+        close(fd);
+}
+
+int main(void) {
+    char *kept_to_the_end = malloc(8);
+    return kept_to_the_end == NULL;
+}

@@ -1,0 +1,85 @@
+// What the flow proposes for ownership in C++, before any model.
+#include <map>
+#include <memory>
+#include <stdexcept>
+#include <vector>
+
+struct Item { Item(); explicit Item(int price); int price() const; };
+int next();
+
+int bad_early_return() {
+    Item *item = new Item;
+    if (!item->price())
+        return 0; // site: memory-leak
+    delete item;
+    return 1;
+}
+
+void bad_exception_skips_the_delete(int size) {
+    char *buffer = new char[size];
+    if (next())
+        throw std::runtime_error("no data"); // site: memory-leak
+    delete[] buffer;
+}
+
+void ok_smart_pointers_own_it() {
+    std::unique_ptr<Item> first(new Item);
+    auto *raw = new Item(2);
+    std::shared_ptr<Item> second{raw};
+    first.reset(new Item(3));
+}
+
+void ok_containers_keep_it(std::vector<Item *> &items, std::map<int, Item *> &index) {
+    auto *first = new Item, *second = new Item;
+    items.push_back(first);
+    index[1] = second;
+}
+
+class Window : public QWidget {
+    void ok_parent_adopts_it() {
+        auto *label = new QLabel("total", this);
+        label->setText("none");
+        new Shortcut(this);
+    }
+
+    void ok_member_keeps_it() { item_ = new Item; }
+
+    void ok_closure_keeps_it() {
+        auto *item = new Item;
+        later([item] { delete item; });
+    }
+
+    Item *item_ = nullptr;
+};
+
+int bad_used_after_delete(Item *item) {
+    delete item;
+    return item->price(); // proved: use-after-free
+}
+
+void bad_iterator_is_advanced_after_erase(std::map<int, int> &prices) {
+    for (auto entry = prices.begin(); entry != prices.end(); ++entry) // site: use-after-free
+        if (entry->second == 0)
+            prices.erase(entry);
+}
+
+void ok_erase_gives_the_next_iterator(std::map<int, int> &prices) {
+    for (auto entry = prices.begin(); entry != prices.end();)
+        if (entry->second == 0)
+            entry = prices.erase(entry);
+        else
+            prices.erase(entry++);
+}
+
+class Counter {
+public:
+    Counter() : step_(1), limit_(9) {} // site: uninitialized-value
+    explicit Counter(int step) : step_(step), limit_(9) { restart(); }
+    int advance() { return total_ += step_; }
+
+private:
+    void restart() { total_ = 0; }
+    int step_, limit_;
+    int total_;
+    bool paused_ = false;
+};
