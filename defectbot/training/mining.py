@@ -3,27 +3,25 @@
 from __future__ import annotations
 
 import time
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from functools import partial
-from itertools import zip_longest
 from pathlib import Path, PurePosixPath
 
 from defectbot.core.findings import Site
 from defectbot.project import FunctionSpan, Unit
 from defectbot.training.corpus import SECONDS_A_YEAR, Clone
 from defectbot.training.fixes import Fix, Hunk, fix_store, list_fixes
-from defectbot.training.labels import MINED_FILE, Label, Source, read_mined, write_mined
-from defectbot.training.names import DEAD_STORE, RULES
+from defectbot.training.labels import Label, Source, count_table, replace_mined
+from defectbot.training.names import DEAD_STORE, DOUBLE_FREE, MEMORY_LEAK, RESOURCE_LEAK, RULES
 from defectbot.training.revisions import History, Observation, Revision, lines_of, mentions
-from defectbot.training.tables import markdown_table
 from defectbot.training.workspace import Stamp, Store, engine_version
 
 CLEAN_AFTER_YEARS = 3
 MAX_CLEAN_SITES_A_FILE = 8
 MAX_FUNCTION_LINES = 400
 """The few longer functions would take most of the time."""
+CURED_BY_DELETION = (DEAD_STORE, DOUBLE_FREE)
 
 Mined = list[tuple[Observation, Source]]
 
@@ -35,7 +33,7 @@ def mine_store(work: Path) -> Store[Mined]:
 def mine(
     clones: Sequence[Clone], work: Path, labels_folder: Path, max_commits: int, seconds: float, jobs: int
 ) -> None:
-    """Replaces these projects' rows in the list of mined labels."""
+    """Replaces this step's rows of these projects in the list of mined labels."""
     list_fixes(clones, work, jobs)
     store = mine_store(work)
     compute = partial(_mine_project, work=work, max_commits=max_commits, seconds=seconds)
@@ -43,25 +41,27 @@ def mine(
         clones, compute, lambda clone: Stamp(clone.commit, engine_version(), (max_commits, seconds)), jobs
     )
 
-    splits = {clone.name: clone.split for clone in clones}
-    path = labels_folder / MINED_FILE
     labels = [
         Label(observation.place, source is Source.FIX, source)
         for clone in clones
         for observation, source in store.load(clone)
     ]
-    write_mined(path, labels + [label for label in read_mined(path) if label.place.project not in splits])
-    counts = Counter((splits[label.place.project], label.source, label.place.rule) for label in labels)
-    groups = sorted({key[:2] for key in counts})
-    rows = [(*group, *(counts[*group, rule] for rule in RULES)) for group in groups]
-    print(markdown_table(("Split", "Source", *RULES), rows))
+    replace_mined(labels_folder, store.step, clones, labels)
+    print(count_table(clones, labels))
 
 
 def most_promising(fixes: Sequence[Fix], limit: int) -> list[Fix]:
-    """The kinds in turn, those named in the subject first. A limit of 0 takes all."""
+    """Each rule in turn takes its next fix, those named in the subject first. A limit of 0 takes all."""
     ranked = sorted(fixes, key=lambda fix: not fix.named_in_subject)
-    queues = [[fix for fix in ranked if fix.rules[0] == rule] for rule in RULES]
-    return [fix for turn in zip_longest(*queues) for fix in turn if fix is not None][: limit or None]
+    queues = [iter([fix for fix in ranked if rule in fix.rules]) for rule in RULES]
+    taken: dict[str, Fix] = {}
+    while queues:
+        queue = queues.pop(0)
+        # A fix that names two rules is in two queues, and must not use up the turns of both.
+        if fix := next((each for each in queue if each.commit not in taken), None):
+            taken[fix.commit] = fix
+            queues.append(queue)
+    return list(taken.values())[: limit or None]
 
 
 def _mine_project(clone: Clone, work: Path, max_commits: int, seconds: float) -> Mined:
@@ -82,17 +82,17 @@ def _mine_project(clone: Clone, work: Path, max_commits: int, seconds: float) ->
                 defects |= {observation.identity: observation for observation in fixed}
                 if fixed and fix.time <= old_enough:
                     clean += survivors.claim(before, path, unit)
-    suspect = {_subject(observation) for observation in defects.values()}
+    suspect = {subject_of(observation) for observation in defects.values()}
     return [(observation, Source.FIX) for observation in defects.values()] + [
-        (observation, Source.LONG_LIVED) for observation in clean if _subject(observation) not in suspect
+        (observation, Source.LONG_LIVED) for observation in clean if subject_of(observation) not in suspect
     ]
 
 
-def _affordable(unit: Unit) -> list[FunctionSpan]:
+def affordable(unit: Unit) -> list[FunctionSpan]:
     return [function for function in unit.functions if len(lines_of(function)) <= MAX_FUNCTION_LINES]
 
 
-def _subject(observation: Observation) -> tuple[str, str, str]:
+def subject_of(observation: Observation) -> tuple[str, str, str]:
     return (observation.site.function, observation.site.rule, observation.site.variable)
 
 
@@ -101,7 +101,7 @@ def _fixed_sites(fix: Fix, path: str, unit: Unit, before: Revision, after: Revis
     hunks = fix.hunks[path]
     candidates = [
         (function, named)
-        for function in _affordable(unit)
+        for function in affordable(unit)
         if any(_touches(hunk, function) for hunk in hunks)
         and (named := [each for each in before.observe(unit, function) or () if each.site.rule in fix.rules])
     ]
@@ -121,9 +121,13 @@ def _fixed_sites(fix: Fix, path: str, unit: Unit, before: Revision, after: Revis
                 lines += [
                     n for n in lines_of(successor) if new_text[n].strip() == old_text[site.line].strip()
                 ]
-            use_survives = not edited or any(mentions(new_text[n], site.variable) for n in lines)
-            if (use_survives or site.rule == DEAD_STORE) and _vanished(site, lines, old_sites, new_sites):
-                cured.setdefault(_subject(observation), observation)
+            # A leak sits at an exit, which need not name the variable and may itself become a `goto`.
+            uses = lines_of(successor) if site.rule in (MEMORY_LEAK, RESOURCE_LEAK) else lines
+            use_survives = not edited or any(mentions(new_text[n], site.variable) for n in uses)
+            if (use_survives or site.rule in CURED_BY_DELETION) and _vanished(
+                site, lines, old_sites, new_sites
+            ):
+                cured.setdefault(subject_of(observation), observation)
         yield from cured.values()
 
 
@@ -171,7 +175,7 @@ class _Survivors:
         standing = self._standing(path)
         names = set(standing.values())
         claimed: list[Observation] = []
-        for function in _affordable(unit):
+        for function in affordable(unit):
             if function.name in names and len(claimed) < MAX_CLEAN_SITES_A_FILE:
                 observations = revision.observe(unit, function) or ()
                 claimed += [each for each in observations if standing.pop(each.identity, None)]
@@ -188,7 +192,7 @@ class _Survivors:
         if path not in self._unclaimed:
             self._unclaimed[path] = {}
             if unit := self._latest.unit(path):
-                for function in _affordable(unit):
+                for function in affordable(unit):
                     for observation in self._latest.observe(unit, function) or ():
                         self._unclaimed[path][observation.identity] = function.name
         return self._unclaimed[path]
