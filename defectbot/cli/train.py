@@ -26,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     def add(
         step: Callable[[argparse.Namespace], None], *shared: argparse.ArgumentParser
     ) -> argparse.ArgumentParser:
-        name = step.__name__.lstrip("_")
+        name = step.__name__.lstrip("_").replace("_", "-")
         command = steps.add_parser(name, parents=shared, help=step.__doc__, description=step.__doc__)
         command.set_defaults(run_step=step)
         return command
@@ -39,7 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     corpus.add_argument("--projects", nargs="+", default=[], metavar="OWNER/NAME", help="only these projects")
     clones.add_argument("--git-dir", required=True, help="where clones lie, e.g. 'clones/{owner}/{name}.git'")
     batch.add_argument("--splits", nargs="+", choices=SPLITS, default=SPLITS, help="only these splits")
-    _option(batch, "--jobs", os.cpu_count() or 1, "projects to work on at once", _positive)
+    _jobs(batch)
     _option(labels, "--labels", LABELS, "folder of label lists")
     _option(model, "--model", Path("models/defects"), "the full model's folder")
     _option(seed, "--seed", 0, "seed of every random choice")
@@ -54,6 +54,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     survey = add(_survey, corpus, clones, batch, seed)
     _option(survey, "--megabytes", 0.75, "source to read in a revision; 0 reads all")
     _years(survey, [0, 5], "ages to survey, in years before the listed commit (default: 0 5)")
+
+    long_lived = add(_long_lived, corpus, clones, batch, labels, seed)
+    _option(long_lived, "--count", 8, "most labels of each rule in a project", _positive)
+
+    analysers = add(_analysers, corpus, clones, batch, labels)
+    _option(
+        analysers, "--seconds", 3600, "time in all, shared equally by the projects; 0 is no limit", _count
+    )
+    _option(analysers, "--file-seconds", 10, "time that a tool gets for a file", _positive)
+
+    inject = add(_inject, corpus, clones, labels, seed)
+    _jobs(inject)
+    _option(inject, "--count", 5, "most defects from each kind of edit in a project", _positive)
+    _option(
+        inject, "--seconds", 0.0, "processor time after which a project starts no new function; 0 is no limit"
+    )
 
     sample = add(_sample, corpus, clones, labels, model, seed)
     sample.add_argument("folder", type=Path, help="where the sheets and their key go")
@@ -129,6 +145,32 @@ def _survey(options: argparse.Namespace) -> None:
 
     clones = _clones(options, options.splits)
     survey(clones, options.work, options.years, options.megabytes, options.seed, options.jobs)
+
+
+def _long_lived(options: argparse.Namespace) -> None:
+    """label the surveyed sites that stand at two ages three or more years apart"""
+    from defectbot.training.long_lived import label_long_lived
+
+    clones = _clones(options, options.splits)
+    label_long_lived(clones, options.work, options.labels, options.count, options.seed, options.jobs)
+
+
+def _analysers(options: argparse.Namespace) -> None:
+    """label the sites that Clang's analyser, gcc -fanalyzer or cppcheck reports too"""
+    from defectbot.training.analysers import consult_analysers
+
+    clones = _clones(options, options.splits)
+    consult_analysers(
+        clones, options.work, options.labels, options.seconds, options.file_seconds, options.jobs
+    )
+
+
+def _inject(options: argparse.Namespace) -> None:
+    """label the sites that appear when correct functions of the train split are broken"""
+    from defectbot.training.injection import inject
+
+    clones = _clones(options, ["train"])
+    inject(clones, options.work, options.labels, options.count, options.seconds, options.seed, options.jobs)
 
 
 def _sample(options: argparse.Namespace) -> None:
@@ -225,6 +267,10 @@ def _option(
     parser.add_argument(
         flag, type=parse or type(default), default=default, help=f"{purpose} (default: %(default)s)"
     )
+
+
+def _jobs(parser: argparse.ArgumentParser) -> None:
+    _option(parser, "--jobs", os.cpu_count() or 1, "projects to work on at once", _positive)
 
 
 def _years(parser: argparse.ArgumentParser, default: list[int], purpose: str) -> None:
