@@ -14,10 +14,11 @@ from defectbot.core.errors import UsageError
 from defectbot.core.findings import Evidence
 from defectbot.core.verdict import Verdict
 from defectbot.training.corpus import Clone, ListedProject
-from defectbot.training.fixes import find_fixes, rules_named
+from defectbot.training.fixes import Fix, find_fixes, rules_named
 from defectbot.training.labels import Source
+from defectbot.training.mining import most_promising
 from defectbot.training.names import DEAD_STORE, NULL_DEREFERENCE, RULES, UNINITIALIZED_VALUE
-from defectbot.training.revisions import Observation, RememberingTree
+from defectbot.training.revisions import Observation
 from defectbot.training.rows import load_rows
 from defectbot.training.sampling import draw_findings, draw_sites
 from defectbot.training.sheets import MAX_SOURCE_LINES, lines_to_show
@@ -163,6 +164,27 @@ def test_survey_counts_a_standing_site_once_and_leaves_out_vendored_code(step, c
     assert "| train | 1 | 12 | 100.0% |" in capsys.readouterr().out
 
 
+def test_each_rule_gets_its_turn_even_where_a_message_names_two():
+    messages = ["leak", "double free", "null pointer", "uninitialized", "dead store"]
+    fixes = [Fix(f"{text}/{n}", "", 0, rules_named(text), True, {}) for text in messages for n in range(9)]
+    taken = Counter(fix.commit.partition("/")[0] for fix in most_promising(fixes, 14))
+    assert [taken[text] for text in messages] == [4, 4, 2, 2, 2]
+    assert len(most_promising(fixes, 0)) == len(fixes)
+
+
+def test_mining_and_the_survey_keep_each_other_s_labels(step):
+    step("mine")
+    mined = table("benchmarks/labels/mined.csv")
+    step("survey")
+    step("long-lived")
+    both = table("benchmarks/labels/mined.csv")
+    assert [row for row in both if row["step"] == "mine"] == mined
+    assert {row["variable"] for row in both if row["step"] == "long-lived"} == {"margin", "lines", "levels"}
+    step("mine")
+    step("long-lived")
+    assert table("benchmarks/labels/mined.csv") == both
+
+
 def test_audit_is_recorded_spends_its_site_and_beats_the_mined_label(step, clone, tmp_path):
     step("mine")
     step("survey")
@@ -200,7 +222,7 @@ def test_rows_come_from_the_lists_alone_without_lost_sites_or_shared_functions(s
     step("mine", "--work", "elsewhere", splits=["train"])
     mined = table("benchmarks/labels/mined.csv")
     with open("benchmarks/labels/mined.csv", "a") as file:
-        file.write(f"made/up,{clone.commit},a.c,2,dead-store,parse,gone,defect,fix\n")
+        file.write(f"made/up,{clone.commit},a.c,2,dead-store,parse,gone,defect,fix,mine\n")
     step("rows", splits=["train", "test"])
     rows = load_rows([clone, ListedProject("made/fork", clone.commit, "test")], tmp_path / "work")
     assert [row.split for row in rows] == ["test"] * (len(mined) // 2)
@@ -224,24 +246,6 @@ def test_interrupted_step_keeps_finished_projects_until_the_engine_changes(clone
     assert started == ["made/up", "made/fork", "made/fork"]
     store.fill(clones, compute, lambda _: Stamp("0", "new"), jobs=1)
     assert started[3:] == [store.load(each) for each in clones]
-
-
-def test_search_is_remembered_until_a_file_moves():
-    searches, holders = [], {}
-
-    def tree(path):
-        def search(words):
-            searches.append(words)
-            return [path]
-
-        return RememberingTree(
-            SimpleNamespace(paths=lambda: {path}, read=lambda _: b"die();", search=search), holders
-        )
-
-    assert tree("a.c").search(["die", "di"]) == tree("a.c").search(["die"]) == ["a.c"]
-    assert tree("a.c").search(["di"]) == []
-    assert tree("src/a.c").search(["die"]) == ["src/a.c"]
-    assert searches == [["die", "di"], ["die"]]
 
 
 POOL = [
