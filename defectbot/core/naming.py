@@ -16,6 +16,10 @@ _KEEPING = re.compile(
     r"|consume|transfer|give|move|wrap|ref|retain|show|exec|run|thread|spawn|cache|save|async|later|remove"
     r"|done|finish|end|complete|clear|realloc\w*|resize|swap|return"
 )
+_READING = re.compile(
+    r"size|len|length|count|is|has|\w*printf?|log|\w*cmp|compare|equals?|read|write|find|lookup|valid|dump|debug"
+    r"|error|warn|warning|trace|contains|exists|match|nonblock\w*|cloexec"
+)
 _ACQUIRING = re.compile(r"\w*alloc\w*|new|create|\w*dup|clone|\w*open\w*|acquire")
 _FINAL = re.compile(
     r"(?i)(^|_)(x?die|panic|fatal|fail|abort|bug|unreachable|not_?reached|throw|raise)"
@@ -44,6 +48,10 @@ def sounds_releasing(name: str) -> bool:
 
 def sounds_keeping(name: str) -> bool:
     return any(map(_KEEPING.fullmatch, words_of(name)))
+
+
+def sounds_reading(name: str) -> bool:
+    return any(map(_READING.fullmatch, words_of(name)))
 
 
 def sounds_acquiring(name: str) -> bool:

@@ -218,7 +218,7 @@ def _involves(value: Place | Operation, written: Place) -> bool:
 
 def assign(facts: Facts, place: Place, value: Value) -> Facts:
     known: Range | Same
-    if isinstance(value, Operation) and value.operator in ("+", "-") and value.operands[0] == place:
+    if isinstance(value, Operation) and value.operator in ("+", "-") and value.operands[:-1] == (place,):
         known = _after_step(facts, place, value)
     else:
         resolved = resolve(value, facts)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
 from typing import NamedTuple
 
 from defectbot.core.effects import Acquisition, Resource, Source
@@ -13,7 +14,7 @@ from defectbot.flow.callees import RESULT, Callees
 from defectbot.flow.ownership import VALID, Custody, Exit, Owned, Reach
 from defectbot.flow.paths import Paths
 from defectbot.flow.tracking import Suspicion, Witness
-from defectbot.ir.steps import Assume, Call, Escape, Graph
+from defectbot.ir.steps import Assume, Block, Call, Escape, Graph
 from defectbot.ir.values import Operation, Place, Storage, addressed
 
 _MAY_BE_A_DESCRIPTOR = ("fd", "sock", "sd", "desc", "file", "handle")
@@ -63,7 +64,7 @@ def leaks(
             continue
         tracker = owned(graph, candidate, acquisition, callees, Reach.FUNCTION, cpp)
         glance = owned(graph, candidate, acquisition, callees, Reach.GLANCE, cpp)
-        if any(exit_of(witness).is_lost for witness in paths().search(glance)):
+        if candidate.releases or any(exit_of(witness).is_lost for witness in paths().search(glance)):
             yield Leak(candidate, acquisition, tracker, paths().witnesses(tracker))
 
 
@@ -83,7 +84,26 @@ def owned(
         is_sure = candidate.call.result is None and acquisition.source == Source.FRESH
         if when == ANYTHING and not is_sure and reach is not Reach.CALLERS:
             custody = Custody.UNCONFIRMED
-    return Owned(Suspicion(candidate.call, frozenset([candidate.holder]), custody), when, callees, reach, cpp)
+    first = Suspicion(candidate.call, frozenset([candidate.holder]), custody)
+    return Owned(first, when, callees, reach, cpp, cache(partial(_is_released_after, graph, candidate)))
+
+
+def _is_released_after(graph: Graph, candidate: Candidate, call: Call) -> bool:
+    """The function releases the value whichever way the call goes, so its author knows that it is only lent."""
+    home, releases = graph.block_of[call], {graph.block_of[each] for each in candidate.releases}
+    if any(step in candidate.releases for step in home.steps[home.steps.index(call) :]):
+        return True
+
+    def leads_to_a_release(start: Block) -> bool:
+        pending, seen = [start], {start, graph.block_of[candidate.call]}
+        while pending and pending[-1] not in releases:
+            fresh = set(pending.pop().successors) - seen
+            seen |= fresh
+            pending += fresh
+        return bool(pending)
+
+    ways = [leads_to_a_release(block) for block in home.successors]
+    return bool(ways) and (any if call.result is None else all)(ways)
 
 
 def _success(graph: Graph, call: Call) -> Range:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -61,11 +61,26 @@ class Reach(StrEnum):
     FUNCTION = "function"
     CALLERS = "callers"
     """Every path goes on to its return."""
+    RELEASES = "releases"
+    """The same, but a callee that releases nothing is taken to borrow."""
+
+    @property
+    def is_for_callers(self) -> bool:
+        return self in (Reach.CALLERS, Reach.RELEASES)
 
 
 class Owned(Tracker):
-    def __init__(self, first: Suspicion, when: Range, callees: Callees, reach: Reach, cpp: bool) -> None:
+    def __init__(
+        self,
+        first: Suspicion,
+        when: Range,
+        callees: Callees,
+        reach: Reach,
+        cpp: bool,
+        is_released_after: Callable[[Call], bool] = lambda call: False,
+    ) -> None:
         """`when` holds the results under which a call that is the origin gives the value."""
+        self.is_released_after = is_released_after
         self.first = first
         self.watched = first.holders
         self.handlings: dict[Call, Handling] = {}
@@ -80,6 +95,10 @@ class Owned(Tracker):
     def may_start(self, step: Step) -> bool:
         return step is self.first.origin
 
+    def most_states(self, suspicion: Suspicion | None) -> int:
+        is_settled = suspicion is not None and not suspicion.holders
+        return 1 if is_settled or self._reach is Reach.GLANCE else super().most_states(suspicion)
+
     def may_fault(self, step: Step) -> bool:
         return isinstance(step, Return | Leave | Assign)
 
@@ -87,9 +106,10 @@ class Owned(Tracker):
         custody, holders = _custody(suspicion), suspicion.holders
         if isinstance(step, Return) or (isinstance(step, Leave) and not step.depth):
             return self._exit(custody, holders, step.value if isinstance(step, Return) else None)
-        if self._reach is Reach.CALLERS or custody in (*GONE, Custody.UNCONFIRMED):
+        if self._reach.is_for_callers or custody in (*GONE, Custody.UNCONFIRMED):
             return None
-        return Exit(custody) if all(self._loses(step, each, holders) for each in holders) else None
+        named = [each for each in holders if each.variable.storage is not Storage.TEMPORARY] or holders
+        return Exit(custody) if all(self._loses(step, each, holders) for each in named) else None
 
     def _exit(self, custody: Custody, holders: Collection[Place], value: Value) -> Exit:
         if custody in GONE or carries(value, holders):
@@ -198,7 +218,7 @@ class Owned(Tracker):
         if not isinstance(subject, Operation) or not any(each in holders for each in subject.operands):
             return False
         if subject.operator == "<=>":
-            return numbers == ZERO and self._reach is not Reach.CALLERS
+            return numbers == ZERO and not self._reach.is_for_callers
         if _SAYS_INVALID.search(subject.operator):
             return numbers != ZERO
         return numbers == ZERO and bool(_SAYS_VALID.search(subject.operator))
@@ -228,12 +248,17 @@ class Owned(Tracker):
     def _handling(self, call: Call, index: int) -> Handling:
         is_part = index != RESULT and addressed(call.arguments[index]) is not None
         is_named_release = sounds_releasing(call.callee) and index != RESULT
-        if self._reach is Reach.CALLERS or index == RESULT or self._callees.summary(call.callee).library:
+        if self._reach is Reach.RELEASES and index != RESULT:
+            handling = self._callees.release(call, index)
+            handling = handling if handling.may_release else BORROWS
+        elif self._reach is Reach.CALLERS or index == RESULT or self._callees.summary(call.callee).library:
             handling = self._callees.handling(call, index)
         elif is_named_release and not is_part:
             return RELEASES
         else:
             handling = BORROWS if self._reach is Reach.GLANCE else self._callees.handling(call, index)
+            if handling == Handling() and self.is_released_after(call):
+                return Handling(borrowed_when=ANYTHING)  # whatever its name suggests
         # `lock_destroy(&node->lock)` does not release the node.
         return BORROWS if is_part and is_named_release and not handling.known else handling
 

@@ -16,7 +16,7 @@ from defectbot.flow.callees import Callees
 from defectbot.flow.facts import Facts, Same
 from defectbot.flow.solver import Bits, Direction, Effect, solve
 from defectbot.flow.states import State, Trail, add, unwind
-from defectbot.flow.tracking import Tracker, Witness
+from defectbot.flow.tracking import MOST_STATES, Tracker, Witness
 from defectbot.ir.steps import (
     Assign,
     Assume,
@@ -33,7 +33,8 @@ from defectbot.ir.steps import (
 from defectbot.ir.values import Operation, Place, Value, places_in, variable_bits
 
 # How many states a block may hold for each suspicion, by how much work the search has taken so far.
-STATE_BOUNDS = ((15_000, 12), (40_000, 3))
+STATE_BOUNDS = ((15_000, MOST_STATES), (40_000, 3))
+MOST_STATES_FOR_CALLERS = 3
 EARLIER_SEARCHES_DISCOUNT = 6
 MAX_WORK = 1_500_000
 MAX_RESULTS_ASKED = 12
@@ -50,6 +51,7 @@ class Paths:
         self.callees = callees
         self.work = 0
         self._for_callers = for_callers
+        self.most_states = MOST_STATES_FOR_CALLERS if for_callers else MOST_STATES
         self.dead_ends = {call for call in graph.calls if callees.summary(call.callee).never_returns}
         self.results: dict[Call, Range] = {
             call: ((1, 2**64),) for call in graph.calls if call.callee == "new"
@@ -256,7 +258,8 @@ class _Search:
         for state in incoming:
             if state.suspicion or ahead & _START_AHEAD:
                 self._spend(len(states) // 2 + len(state.facts) // 8)
-                changed |= add(states, state._replace(facts=self._trimmed(state.facts, live)), bound)
+                most = min(bound, self._tracker.most_states(state.suspicion), self._paths.most_states)
+                changed |= add(states, state._replace(facts=self._trimmed(state.facts, live)), most)
         return states if changed else None
 
     def _trimmed(self, facts: Facts, live: int) -> Facts:

@@ -11,6 +11,8 @@ from defectbot.flow.facts import Facts
 from defectbot.ir.steps import Assume, Call, Step
 from defectbot.ir.values import Place
 
+MOST_STATES = 12
+
 
 class Suspicion(NamedTuple):
     origin: Step
@@ -49,6 +51,10 @@ class Tracker(ABC):
     def outcomes(self, call: Call, suspicion: Suspicion | None, facts: Facts) -> Outcomes | None:
         """Takes the place of `advance` where the result matters."""
         return None
+
+    def most_states(self, suspicion: Suspicion | None) -> int:
+        """How many states with this suspicion are worth telling apart in a block."""
+        return MOST_STATES if suspicion else MOST_STATES // 2
 
     def repairs(self, step: Step) -> bool:
         """Whether the step may end the suspicion."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from defectbot.core.effects import Handling, NullArgument, Output
+from defectbot.core.effects import BORROWS, Handling, NullArgument, Output
 from defectbot.core.ranges import ANYTHING, ZERO, Range, complement, difference
 from defectbot.core.types import TypeKind
 from defectbot.flow.callees import Callees
@@ -33,17 +33,29 @@ MAX_CALLEES_GIVEN_IT = 8
 _UNSET, _SET, _READ = "unset", "set", "read"
 
 
-def handling(definition: Definition, index: int) -> Handling:
+def release(definition: Definition, index: int) -> Handling:
+    """Only the calls that lead towards a release are read."""
+    return handling(definition, index, Reach.RELEASES)
+
+
+def handling(definition: Definition, index: int, reach: Reach = Reach.CALLERS) -> Handling:
     graph, parameter = definition.graph, definition.parameter(index)
     if parameter is None or parameter.variable.kind in (TypeKind.CLASS, TypeKind.REFERENCE):
         return Handling()
     given_it = {
         call.callee for call in graph.calls if any(carries(each, [parameter]) for each in call.arguments)
     }
-    if sum(not definition.callees.summary(name).library for name in given_it) > MAX_CALLEES_GIVEN_IT:
+    if (
+        reach is Reach.CALLERS
+        and sum(not definition.callees.summary(name).library for name in given_it) > MAX_CALLEES_GIVEN_IT
+    ):
         return Handling(borrowed_when=ANYTHING)
+    passed_on = (step.value for step in graph.steps if isinstance(step, Assign | Keep | Return))
+    escapes = any(isinstance(step, Escape) and step.place == parameter for step in graph.steps)
+    if not (given_it or escapes or any(carries(value, [parameter]) for value in passed_on)):
+        return BORROWS
     first = Suspicion(graph.steps[0], frozenset([parameter]), Custody.HELD)
-    tracker = Owned(first, ANYTHING, definition.callees, Reach.CALLERS, definition.cpp)
+    tracker = Owned(first, ANYTHING, definition.callees, reach, definition.cpp)
     exits = definition.paths(with_results=False).witnesses(tracker)
     custodies = {exit_of(each).custody for each in exits}
     gone = [each for each in exits if exit_of(each).custody in (*GONE, Custody.MOVED) or exit_of(each).output]

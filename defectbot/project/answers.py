@@ -121,7 +121,9 @@ class Answers:
             raise Unanalysable("too many definitions")
         for region in regions:
             body = outline.code[region.body : region.end]
-            if (answer := question.at_a_glance(body, _parameter(outline, region, subject.argument))) is not None:
+            if (
+                answer := question.at_a_glance(body, _parameter(outline, region, subject.argument))
+            ) is not None:
                 yield answer
                 continue
             left = depth - (1 if len(body) <= WRAPPER_CHARACTERS else question.cost)

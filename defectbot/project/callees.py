@@ -8,7 +8,7 @@ from __future__ import annotations
 import posixpath
 import re
 from functools import reduce
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from defectbot.core.effects import Acquisition, Ending, Handling, NullArgument, Output, Result
 from defectbot.core.naming import sounds_final, sounds_like_trouble, unqualified
@@ -20,10 +20,12 @@ from defectbot.project.answers import MAX_DEPTH, MAX_NAMESAKES, Subject, definit
 from defectbot.project.guesses import guess, guess_for_receiver
 from defectbot.project.hints import hinted
 from defectbot.project.library import library
-from defectbot.project.questions import Answer, Question
+from defectbot.project.questions import Answer, Question, Shareable
 
 if TYPE_CHECKING:
     from defectbot.project.unit import Unit
+
+Other = TypeVar("Other", bound=Shareable)
 
 _STAND_IN = re.compile(r"(?i)(^|[/_.-])(tests?|mocks?|stubs?|fakes?|examples?|fuzz\w*|wrap\w*)[/_.-]")
 
@@ -90,17 +92,17 @@ class UnitCallees:
             )
         return shared
 
-    def is_defined(self, name: str) -> bool:
-        return bool(self._from_definitions(questions.EXISTENCE, name, RESULT))
-
     def _from_definitions(self, question: Question[Answer], name: str, index: int) -> list[Answer]:
         paths, from_outside = self.definers(name)
-        ask = self._unit.project.answers.ask
-        answers = {
-            path: ask(question, Subject(path, name, index, from_outside), self._depth) for path in paths
-        }
-        found = {path: answer for path, answer in answers.items() if answer is not None}
-        return [found[path] for path in self._likeliest(name, list(found))]
+
+        def ask(asked: Question[Other], path: str, argument: int) -> Other | None:
+            return self._unit.project.answers.ask(
+                asked, Subject(path, name, argument, from_outside), self._depth
+            )
+
+        if len(paths) > 1:
+            paths = self._likeliest(name, [path for path in paths if ask(questions.EXISTENCE, path, RESULT)])
+        return [answer for path in paths if (answer := ask(question, path, index)) is not None]
 
     def definers(self, name: str) -> tuple[list[str], bool]:
         """The files that may hold the definition, by linkage, and whether they lie outside this unit."""

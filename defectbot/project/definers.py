@@ -15,7 +15,9 @@ MAX_FILES_INDEXED = 6000
 """In a larger tree, a search for each name is quicker than a first index."""
 
 # These run on raw bytes, to be fast. Finding too much is harmless, since the outline has the last word.
-_HEAD = re.compile(rb"\n(?![ \t]{5}|\t\t)([^\n;(){}=#]*+)\((?:[^;{}]*+\{|[\w\s,]*+\)\s*\n[ \t]*\w)")
+_HEAD = re.compile(
+    rb"\n(?![ \t]{5}|\t\t)([^\n;(){}=#]*+)\((?=[^;{}]{0,2000}+\{|[\w\s,]{0,400}+\)\s*\n[ \t]*\w)"
+)
 _POINTER_WITH_A_TARGET = re.compile(rb"\(\s*\*\s*(\w+)\s*\)\s*\([^;=(){}]*+\)\s*=")
 _HOOK = re.compile(rb"(?:lloc|ree|elease|oom|atal)\w*+[ \t]*+=[ \t]*+[A-Za-z_&(]")
 _LAST_WORD = re.compile(rb"\w+")

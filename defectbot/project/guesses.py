@@ -6,7 +6,14 @@ import re
 from typing import cast
 
 from defectbot.core.effects import BORROWS, Ending, Handling
-from defectbot.core.naming import sounds_final, sounds_keeping, sounds_releasing, unqualified, words_of
+from defectbot.core.naming import (
+    sounds_final,
+    sounds_keeping,
+    sounds_reading,
+    sounds_releasing,
+    unqualified,
+    words_of,
+)
 from defectbot.core.ranges import ANYTHING, NOTHING
 from defectbot.project import questions
 from defectbot.project.library import library
@@ -39,7 +46,7 @@ def _handling(name: str, count: int, is_only_read: bool) -> Handling:
         return Handling(released_when=ANYTHING if is_plain_free else NOTHING, may_release=True)
     if sounds_keeping(name):
         return Handling()
-    return BORROWS if is_only_read else Handling(borrowed_when=ANYTHING)
+    return BORROWS if is_only_read or sounds_reading(name) else Handling(borrowed_when=ANYTHING)
 
 
 def guess_for_receiver(method: str) -> Handling:

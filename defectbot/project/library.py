@@ -53,6 +53,9 @@ class Library:
     def type_kind(self, name: str) -> TypeKind | None:
         return next((kind for kind, pattern in self._types.items() if pattern.fullmatch(name)), None)
 
+    def knows(self, name: str) -> bool:
+        return name in self._traits
+
     def summary(self, name: str) -> Summary | None:
         traits = self._traits.get(_plain(name))
         if traits is None:

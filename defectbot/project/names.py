@@ -124,7 +124,11 @@ class VisibleNames:
         return bool(declared) and all(re.search(r"\bconst\b.*\*", text) for text in declared)
 
     def _inferred(self, name: str) -> Summary:
-        prototypes = [] if name.startswith("std::") else self.prototypes(name)
+        prototypes = (
+            []
+            if name.startswith(("std::", "new(")) or (name in ("new", "delete") and not self._is_c)
+            else self.prototypes(name)
+        )
         # In C++ a namesake is a method or an overload. In C it is the library's function, or stands in for it.
         is_own = not name.startswith("::") and any(
             not self._is_c or "&" in "".join(each.parameters) for each in prototypes

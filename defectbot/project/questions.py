@@ -64,7 +64,7 @@ EXISTENCE = Question("existence", Ending, termination.ending, 0, lambda body, pa
 RESULT_VALUES = Question("result", Result, results.result, 3)
 ACQUISITION = Question("acquisition", Acquisition, acquisitions.acquisition, 1, _calls_nothing)
 HANDLING = Question("handling", Handling, arguments.handling, 3)
-RELEASE = Question("release", Handling, arguments.handling, 3, _releases_nothing)
+RELEASE = Question("release", Handling, arguments.release, 3, _releases_nothing)
 NULL_ARGUMENT = Question("null-argument", NullArgument, arguments.null_argument, 3)
 OUTPUT = Question("output", Output, arguments.output, 3)
 

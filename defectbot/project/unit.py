@@ -12,6 +12,7 @@ from defectbot.core.tree import C_SUFFIXES
 from defectbot.ir.lowering import lower
 from defectbot.ir.steps import Graph
 from defectbot.project.callees import UnitCallees
+from defectbot.project.library import library
 from defectbot.project.names import VisibleNames
 from defectbot.syntax.functions import ParsedFunction, directives_in, parse_function
 from defectbot.syntax.macros import MacroTable
@@ -100,7 +101,9 @@ class Unit:
 
     @cached_property
     def _macros(self) -> MacroTable:
-        return MacroTable(self.outline, list(self.headers.values()), self.project.hints.names)
+        return MacroTable(
+            self.outline, list(self.headers.values()), self.project.hints.names, library().knows
+        )
 
     def lowered(self, region: Region) -> Lowered:
         return self.project.lowered(self.path, region)

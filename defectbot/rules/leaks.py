@@ -52,15 +52,24 @@ def _is_adopted(body: Body, leak: Leak) -> bool:
 
 
 def _is_credible(body: Body, leak: Leak, witness: Witness) -> bool:
-    """Where something is unknown, the function's own release on another path must vouch for it."""
-    is_released = any(
-        exit_of(each).custody in (Custody.RELEASED, Custody.MAYBE_RELEASED) for each in leak.exits
+    if body.function.region.name == "main" and isinstance(witness.fault, Return):
+        return False
+    if exit_of(witness).custody is not Custody.LENT or _is_vouched_for(leak, witness):
+        return True
+    # An unknown callee may have kept it, but hardly if later code disposes of it and this exit is a failure.
+    is_disposed_of = any(
+        each.fault.token > witness.fault.token and not exit_of(each).is_lost for each in leak.exits
     )
-    if exit_of(witness).custody is Custody.LENT:
-        last_lent = max(call.token for call, effect in leak.tracker.handlings.items() if not effect.known)
-        return is_released and any(call.token >= last_lent for call in leak.candidate.releases)
-    is_main = body.function.region.name == "main"
-    return not (is_main and isinstance(witness.fault, Return))
+    return is_disposed_of and isinstance(witness.fault, Return) and witness.returned[-1][1] < 0
+
+
+def _is_vouched_for(leak: Leak, witness: Witness) -> bool:
+    """Each unknown callee that had it is followed by the function's own release."""
+    unknown = [
+        call for call, effect in leak.tracker.handlings.items() if not effect.known and effect.borrowed_when
+    ]
+    earlier = [call for call in unknown if call.token < witness.fault.token] or unknown
+    return all(map(leak.tracker.is_released_after, earlier))
 
 
 def _holder(leak: Leak, witness: Witness | None) -> Place | None:
@@ -172,6 +181,7 @@ def _sibling_facts(leak: Leak, witness: Witness) -> Facts:
         "released-later": any(call.token > witness.fault.token for call in releases),
         "released-earlier": any(witness.origin.token < call.token < witness.fault.token for call in releases),
         f"custody-{exit_of(witness).custody}": 1,
+        "vouched-for": exit_of(witness).custody is Custody.LENT and _is_vouched_for(leak, witness),
         "passed": scaled(len(passed), 8),
         "conditional-handover": any(
             leak.tracker.repairs(call) for call in handlings if handlings[call] in passed

@@ -90,6 +90,9 @@ def _may_return_null(body: Body, call: Call) -> bool:
         result.null == Nullness.ORDINARY and body.callees.summary(call.callee).library
     ):
         return True
+    takers = (step.place.variable for step in body.graph.assignments if step.value == call.result)
+    if not result.null and not any(variable.kind is TypeKind.POINTER for variable in takers):
+        return False  # an iterator is compared too
     peers = null_checks(body, call, result.line and result.line[0])
     count, share = _PEERS_NEEDED[Nullness(result.null)]
     is_excused = peers.unchecked >= _UNCHECKED_PEERS_THAT_EXCUSE and peers.share_checked < 0.5

@@ -15,12 +15,15 @@ from defectbot.rules.measures import scaled
 from defectbot.rules.rule import Facts, Proposal
 from defectbot.syntax.outline import Outline, Region
 
-MAX_OMITTED = 3
+MAX_SHARE_OMITTED = 0.6
+MAX_OMITTED = 5
 """A constructor that leaves out more means them to be set later."""
 MAX_HELPER_DEPTH = 2
 
 _WRITE = re.compile(r"\s*=[^=]")
-_SETS_EVERYTHING = re.compile(r"\*\s*this\b|[(,]\s*this\s*[,)]|memset|\b[A-Z_]{4,}\s*(\(\s*\))?\s*;")
+_SETS_EVERYTHING = re.compile(
+    r"\*\s*this\s*[=)]|(?i:memset|zero)\w*\s*\(|mem\w+\s*\(\s*this|[;{}]\s*[A-Z_]{4,}\s*(\(\s*\))?\s*;"
+)
 
 
 def omitted_members(body: Body) -> Iterator[Proposal]:
@@ -59,6 +62,7 @@ def _of_constructor(body: Body) -> Iterator[Proposal]:
             place = Place(Variable(member.name, Storage.OUTER, member.kind, 0))
             facts |= _count_facts(omitted, plain) | {
                 "omitted-by-constructor": 1,
+                "constructor-hands-out-this": bool(re.search(r"[(,]\s*this\s*[,)]", reached)),
                 "constructor-takes-nothing": not code[slice(*region.parameters)].strip("() \n"),
             }
             message = f"the constructor leaves `{member.name}` without a value"
@@ -135,7 +139,7 @@ def _is_filled_elsewhere(body: Body, pointer: Place) -> bool:
 
 
 def _is_an_oversight(omitted: Sequence[Member], plain: Sequence[Member]) -> bool:
-    return 0 < len(omitted) <= MAX_OMITTED and len(omitted) * 2 <= len(plain)
+    return 0 < len(omitted) <= MAX_OMITTED and len(omitted) <= len(plain) * MAX_SHARE_OMITTED
 
 
 def _count_facts(omitted: Sequence[Member], plain: Sequence[Member]) -> Facts:

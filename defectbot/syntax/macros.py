@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple
 
@@ -51,7 +51,14 @@ def _built_in(text: str) -> dict[str, Macro]:
 class MacroTable:
     """The macros visible in one file. Names in `opaque` stay as they are written."""
 
-    def __init__(self, own: Outline, headers: Sequence[Outline], opaque: Collection[str]) -> None:
+    def __init__(
+        self,
+        own: Outline,
+        headers: Sequence[Outline],
+        opaque: Collection[str],
+        is_standard: Callable[[str], bool],
+    ) -> None:
+        self._is_standard = is_standard
         self._own = own.macros
         self._headers = [header.macros for header in headers]
         self._opaque = opaque
@@ -79,6 +86,8 @@ class MacroTable:
         candidates = list(dict.fromkeys(_read_macro(line.argument) for line in lines))
         if not candidates:
             return _built_in(prelude.DEFAULTS).get(name)
+        if self._is_standard(name) and all(_only_renames(name, macro) for macro in candidates):
+            return None
         if len(candidates) > 1 and all(_is_number(macro) for macro in candidates):
             return None  # a setting: its value differs between builds
         # The fullest definition is the one that asserts, logs or locks; the others switch that off.
@@ -86,6 +95,11 @@ class MacroTable:
         if macro.parameters and _is_plain_assertion(name, macro):
             return None
         return macro
+
+
+def _only_renames(name: str, macro: Macro) -> bool:
+    """`#define open win32_open` gives one platform's version of a function that is known."""
+    return bool(macro.body) and macro.body[0].endswith(name) and len(name) > 3 and "=" not in macro.body
 
 
 def _is_number(macro: Macro) -> bool:

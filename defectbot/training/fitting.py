@@ -35,7 +35,13 @@ LEARNING_RATE = 2e-3
 LINEAR_LEARNING_RATE = 2e-2
 WEIGHT_DECAY = 0.1
 FACT_WEIGHT_VARIANCE = 1.0
-SOURCE_WEIGHTS = {Source.AUDIT: 1.0, Source.FIX: 0.4, Source.LONG_LIVED: 0.25}
+SOURCE_WEIGHTS = {
+    Source.AUDIT: 1.0,
+    Source.FIX: 0.4,
+    Source.LONG_LIVED: 0.25,
+    Source.ANALYSERS: 0.15,
+    Source.INJECTED: 0.15,
+}
 LONG_LIVED_DEAD_STORE_WEIGHT = 0.05
 """A real dead store breaks nothing, so it too can stand for years."""
 
@@ -172,7 +178,7 @@ def _train_epoch(trainee: Trainee, optimiser: torch.optim.Optimizer, data: Batch
 def _weight(row: Row) -> float:
     if row.source is Source.LONG_LIVED and row.site.rule == DEAD_STORE:
         return LONG_LIVED_DEAD_STORE_WEIGHT
-    return SOURCE_WEIGHTS[row.source]
+    return SOURCE_WEIGHTS[row.source] * row.votes
 
 
 def _inputs(train: Sequence[Row], variant: Variant) -> tuple[Vocabulary, ModelConfig]:

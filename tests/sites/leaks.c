@@ -61,7 +61,8 @@ void bad_continue_loses_it(int count) {
 
 void bad_overwritten(const char *text) {
     char *copy = strdup(text);
-    puts(copy ? copy : "");
+    if (!copy)
+        return;
     copy = strdup(text); // site: memory-leak
     free(copy);
 }
@@ -242,4 +243,12 @@ void ok_only_valid_descriptors_are_closed(const char *path) {
 int main(void) {
     char *kept_to_the_end = malloc(8);
     return kept_to_the_end == NULL;
+}
+
+int ok_choice_between_it_and_a_default(const char *text) {
+    char *copy = strdup(text);
+    int order = -strcmp(copy ? copy : "", text);
+    free(copy);
+    order = -order;
+    return order ? 1 : 0;
 }
