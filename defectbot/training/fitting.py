@@ -54,7 +54,6 @@ class Batch:
     rule: Tensor
     target: Tensor
     weight: Tensor
-    mined: Tensor
 
     @classmethod
     def of(cls, rows: Sequence[Row], vocabulary: Vocabulary, config: ModelConfig) -> Batch:
@@ -65,7 +64,6 @@ class Batch:
                 [config.labels.index(row.site.rule if row.defect else CLEAN) for row in rows]
             ),
             weight=torch.tensor([_weight(row) for row in rows]),
-            mined=torch.tensor([float(row.source is not Source.AUDIT) for row in rows]),
         )
 
     def __getitem__(self, indices: Tensor) -> Batch:
@@ -78,21 +76,17 @@ class Trainee(nn.Module):
     def __init__(self, network: Network) -> None:
         super().__init__()
         self.network = network
-        # Mining sets its own share of defects. This absorbs that share, and is not exported.
-        self.mined_bias = nn.Parameter(torch.zeros(len(network.classes)))
 
     def loss(self, batch: Batch) -> Tensor:
         """Weighted cross-entropy, summed over the sites."""
         opinions = self.network.opinions(batch.contexts, batch.facts, batch.rule)
         if not self.training:
             opinions = opinions.mean(0, keepdim=True)
-        kind = nn.functional.one_hot(batch.rule, len(self.mined_bias))
-        logits = opinions + kind * self.mined_bias * batch.mined.unsqueeze(1)
-        losses = -logits.log_softmax(2).mean(0).gather(1, batch.target.unsqueeze(1)).squeeze(1)
+        losses = -opinions.log_softmax(2).mean(0).gather(1, batch.target.unsqueeze(1)).squeeze(1)
         return (losses * batch.weight).sum()
 
     def optimiser(self) -> torch.optim.Optimizer:
-        linear = [self.network.prior, self.network.fact_weights, self.mined_bias]
+        linear = [self.network.prior, self.network.fact_weights]
         groups: list[dict[str, object]] = [
             {"params": linear, "lr": LINEAR_LEARNING_RATE, "weight_decay": 0.0},
             {"params": list(self.network.members.parameters())},
