@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from contextlib import closing
 from itertools import groupby
 
+from defectbot.callers import Callers
 from defectbot.change import Change
 from defectbot.change.comparison import OBJECTIVE_C_SUFFIXES
 from defectbot.core.errors import UsageError
@@ -20,19 +22,27 @@ from defectbot.scoring import score
 from defectbot.stack import with_deep_stack
 from defectbot.versions import Candidate, Function, Version, reason_for
 
+CACHE_FOLDER = "defectbot"
+
 
 def check(change: Change, settings: Settings) -> Outcome:
-    return with_deep_stack(lambda: _Check(change, settings).run())
+    def run() -> Outcome:
+        cache = Cache(change.git_dir and change.git_dir / CACHE_FOLDER)
+        with closing(cache.store):
+            outcome = _Check(change, settings, cache).run()
+            cache.store.save()
+        return outcome
+
+    return with_deep_stack(run)
 
 
 class _Check:
-    def __init__(self, change: Change, settings: Settings) -> None:
+    def __init__(self, change: Change, settings: Settings, cache: Cache) -> None:
         self._change = change
         self._settings = settings
-        outlines = Cache()
-        self._after = Version(change.after, settings.hints, outlines)
+        self._after = Version(change.after, settings.hints, cache)
         self._edits_by_parent = [
-            Edits(parent, Version(parent.tree, settings.hints, outlines), self._after)
+            Edits(parent, Version(parent.tree, settings.hints, cache), self._after)
             for parent in change.parents
         ]
         self._skipped = list(change.skipped)
@@ -41,21 +51,23 @@ class _Check:
         self._suppressed = 0
 
     def run(self) -> Outcome:
-        candidates = [
-            candidate
-            for path in self._paths()
-            for function in self._changed_functions(path)
-            for candidate in self._candidates(function)
-        ]
+        changed = [function for path in self._paths() for function in self._changed_functions(path)]
+        candidates = [candidate for function in changed for candidate in self._candidates(function)]
         # A merge answers only for what none of its parents had.
         for edits in self._edits_by_parent:
             candidates = introduced(candidates, edits)
+        candidates += self._in_broken_callers(changed)
+        candidates.sort(key=lambda candidate: candidate.function.path)
         findings = [
             finding
             for path, in_file in groupby(candidates, key=lambda candidate: candidate.function.path)
             for finding in self._findings(path, list(in_file))
         ]
-        sources = {finding.site.path: self._after.file(finding.site.path).text for finding in findings}
+        sites = [finding.site for finding in findings]
+        quoted = {site.path for site in sites} | {
+            step.path for site in sites for step in site.evidence if step.path
+        }
+        sources = {path: self._after.file(path).text for path in quoted}
         return Outcome(
             findings=findings,
             skipped=self._skipped,
@@ -71,6 +83,25 @@ class _Check:
         left_out = self._change.after.vendored_or_generated(found) if found else set()
         self._left_out = len(left_out)
         return sorted(named | (found - left_out))
+
+    def _in_broken_callers(self, changed: Sequence[Function]) -> list[Candidate]:
+        searches = [Callers(edits, self._not_excluded) for edits in self._edits_by_parent]
+        found = [search.broken_by(changed) for search in searches]
+        if not searches:
+            return []
+        self._skipped += [skip for skip in searches[0].skipped if skip not in self._skipped]
+        self._functions_analysed += len(searches[0].analysed)
+        places = [{(each.function, each.site.rule, each.site.line) for each in broken} for broken in found]
+        return [
+            each
+            for each in found[0]
+            if all((each.function, each.site.rule, each.site.line) in place for place in places)
+            and not self._settings.is_off(each.site.rule, each.function.path)
+        ]
+
+    def _not_excluded(self, paths: Collection[str]) -> list[str]:
+        found = {path for path in paths if not self._settings.excludes(path)}
+        return sorted(found - self._change.after.vendored_or_generated(found)) if found else []
 
     def _changed_functions(self, path: str) -> list[Function]:
         if reason := self._reason_to_skip(path):

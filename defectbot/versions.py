@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
@@ -75,7 +76,7 @@ def reason_for(error: Exception) -> str:
 class Version:
     def __init__(self, tree: SourceTree, hints: FunctionHints, cache: Cache) -> None:
         self.tree = tree
-        self._unit = Project(tree, hints, cache).unit
+        self.unit = Project(tree, hints, cache).unit
         self._files: dict[str, SourceFile] = {}
         self._analyses: dict[Function, Analysis] = {}
 
@@ -90,15 +91,24 @@ class Version:
     def analyse(self, function: Function) -> Analysis:
         if function not in self._analyses:
             try:
-                unit = self._unit(function.path)
+                unit = self.unit(function.path)
                 sites = find_sites(unit, unit.functions[function.index])
                 self._analyses[function] = Analysis([Candidate(site, function) for site in sites])
             except Exception as error:
                 self._analyses[function] = Analysis(failure=reason_for(error))
         return self._analyses[function]
 
+    def macros_using(self, path: str, name: str) -> list[str]:
+        macros = {} if self.file(path).failure else self.unit(path).outline.macros
+        word = re.compile(rf"\b{re.escape(name)}\b")
+        return [
+            macro
+            for macro, lines in macros.items()
+            if macro != name and any(word.search(each.argument) for each in lines)
+        ]
+
     def _parse(self, path: str) -> SourceFile:
-        unit = self._unit(path)
+        unit = self.unit(path)
         lines = unit.text.split("\n")
         functions = [
             Function(

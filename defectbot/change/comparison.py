@@ -44,6 +44,7 @@ class Change:
     named: frozenset[str] = frozenset()
     """Files that the user asked for by name, which no exclusion applies to."""
     skipped: tuple[Skip, ...] = ()
+    git_dir: Path | None = None
 
     def restricted_to(self, names: Collection[str]) -> Change:
         """Reports on these files only. The rest of the change still tells where their code came from."""

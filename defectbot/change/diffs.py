@@ -78,6 +78,7 @@ def _change(repository: Repository, after: CheckedTree, diffs: dict[str, list[_D
         paths=frozenset.intersection(*(parent.new_paths for parent in parents)),
         parents=parents,
         touched=frozenset(path for differences in diffs.values() for path, _, _ in differences),
+        git_dir=repository.git_dir,
     )
 
 

@@ -39,7 +39,14 @@ def path_change(arguments: Sequence[str]) -> Change:
         after = WorkTree(repository, listed, chosen)
     else:
         after = LooseTree(chosen, _surroundings(folders, named))
-    return Change(root, after, chosen, named=named, skipped=tuple(skipped))
+    return Change(
+        root,
+        after,
+        chosen,
+        named=named,
+        skipped=tuple(skipped),
+        git_dir=repository.git_dir if repository else None,
+    )
 
 
 def _real_place(argument: str) -> Path:

@@ -11,7 +11,7 @@ class Outcome:
     findings: Sequence[Finding]
     skipped: Sequence[Skip]
     sources: Mapping[str, str]
-    """The text of each file that has a finding, by path, with LF line ends."""
+    """The text of each file that a finding quotes, by path, with LF line ends."""
     functions_analysed: int
     left_out: int
     """Files marked `linguist-vendored` or `linguist-generated`."""

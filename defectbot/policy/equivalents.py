@@ -31,6 +31,18 @@ CLANG_TIDY = {
         "clang-diagnostic-unused-but-set-variable",
         "clang-diagnostic-unused-variable",
     ),
+    "memory-leak": ("clang-analyzer-cplusplus.NewDeleteLeaks", "clang-analyzer-unix.Malloc"),
+    "resource-leak": ("clang-analyzer-unix.Stream",),
+    "use-after-free": (
+        "clang-analyzer-cplusplus.NewDelete",
+        "clang-analyzer-unix.Malloc",
+        "clang-analyzer-unix.Stream",
+    ),
+    "double-free": (
+        "clang-analyzer-cplusplus.NewDelete",
+        "clang-analyzer-unix.Malloc",
+        "clang-analyzer-unix.Stream",
+    ),
 }
 
 CPPCHECK = {
@@ -61,4 +73,8 @@ CPPCHECK = {
         "uselessAssignmentArg",
         "uselessAssignmentPtrArg",
     ),
+    "memory-leak": ("leakNoVarFunctionCall", "leakReturnValNotUsed", "memleak", "memleakOnRealloc"),
+    "resource-leak": ("leakNoVarFunctionCall", "leakReturnValNotUsed", "resourceLeak"),
+    "use-after-free": ("deallocret", "deallocuse", "eraseDereference", "useClosedFile"),
+    "double-free": ("doubleFree",),
 }

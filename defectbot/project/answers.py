@@ -122,7 +122,7 @@ class Answers:
         for region in regions:
             body = outline.code[region.body : region.end]
             if (
-                answer := question.at_a_glance(body, _parameter(outline, region, subject.argument))
+                answer := question.at_a_glance(body, parameter_name(outline, region, subject.argument))
             ) is not None:
                 yield answer
                 continue
@@ -180,7 +180,7 @@ def _targets(outline: Outline, pointer: str) -> list[str]:
     return list(dict.fromkeys(each[1] for each in defaults or matches))[:MAX_NAMESAKES]
 
 
-def _parameter(outline: Outline, region: Region, index: int) -> str:
+def parameter_name(outline: Outline, region: Region, index: int) -> str:
     declared = outline.code[slice(*region.parameters)].split(",") if region.parameters else []
     names = re.findall(r"\w+", re.split(r"[=\[]", declared[index])[0]) if 0 <= index < len(declared) else []
     return names[-1] if names else ""

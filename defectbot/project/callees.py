@@ -47,7 +47,8 @@ class UnitCallees:
         name = call.callee
         if self.summary(name).never_returns:
             return True
-        is_near = unqualified(name) in self._unit.outline.contents.definitions
+        outline, last = self._unit.outline, unqualified(name)
+        is_near = last in outline.contents.definitions or last in outline.contents.pointers
         if self._is_nested and not is_near and not sounds_like_trouble(name):
             return False
         ending: Ending = self.ask(questions.ENDING, name, RESULT)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
@@ -26,9 +26,19 @@ class _Mark(NamedTuple):
     style: Style
 
 
-def excerpt(site: Site, lines: Sequence[str], style: Style, colour: bool) -> Iterator[str]:
-    marks = [_Mark(e.line, e.column - 1, e.length, e.note, "-", Style.BLUE) for e in site.evidence]
-    marks.append(_Mark(site.line, site.column - 1, site.length, site.label, "^", style))
+def excerpts(site: Site, sources: Mapping[str, Sequence[str]], style: Style, colour: bool) -> Iterator[str]:
+    """The site's own file first, then each other file that holds evidence, under its name."""
+    marks = {site.path: [_Mark(site.line, site.column - 1, site.length, site.label, "^", style)]}
+    for step in site.evidence:
+        mark = _Mark(step.line, step.column - 1, step.length, step.note, "-", Style.BLUE)
+        marks.setdefault(step.path or site.path, []).insert(-1, mark)
+    for path, in_file in marks.items():
+        if path != site.path:
+            yield paint(f"  ::: {printable(path)}:{min(mark.line for mark in in_file)}", Style.BLUE, colour)
+        yield from _excerpt(in_file, sources[path], colour)
+
+
+def _excerpt(marks: Sequence[_Mark], lines: Sequence[str], colour: bool) -> Iterator[str]:
     marks = sorted(dict.fromkeys(marks), key=lambda mark: (mark.line, mark.start))
     gutter_width = max(len(str(marks[-1].line)) + 2, 4)
 

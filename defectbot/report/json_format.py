@@ -37,7 +37,9 @@ def _finding(finding: Finding) -> dict[str, object]:
         "variable": site.variable,
         "message": site.message,
         "fingerprint": finding.fingerprint,
-        "evidence": [{"line": step.line, "note": step.note} for step in site.evidence],
+        "evidence": [
+            {"path": step.path or site.path, "line": step.line, "note": step.note} for step in site.evidence
+        ],
         "cwe": RULES[site.rule].cwe,
         "proved": site.proved,
     }

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from defectbot.core.findings import Finding, Severity
 from defectbot.core.outcome import Outcome
-from defectbot.report.excerpt import excerpt
+from defectbot.report.excerpt import excerpts
 from defectbot.report.order import ordered_findings, ordered_skips
 from defectbot.report.text import Style, paint, printable
 from defectbot.rules import RULES
@@ -19,10 +19,10 @@ def render_terminal(outcome: Outcome, colour: bool) -> str:
     if not outcome.findings and not outcome.skipped:
         return ""
     findings = ordered_findings(outcome)
-    sources = {path: outcome.sources[path].split("\n") for path in {f.site.path for f in findings}}
+    sources = {path: text.split("\n") for path, text in outcome.sources.items()}
     lines: list[str] = []
     for finding in findings:
-        lines += [*_diagnostic(finding, sources[finding.site.path], colour), ""]
+        lines += [*_diagnostic(finding, sources, colour), ""]
     lines += _skips(outcome, colour)
     lines.append(paint(f"defectbot: {_counts(outcome)}", Style.BOLD, colour))
     if outcome.blocks:
@@ -30,12 +30,12 @@ def render_terminal(outcome: Outcome, colour: bool) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _diagnostic(finding: Finding, source: Sequence[str], colour: bool) -> Iterator[str]:
+def _diagnostic(finding: Finding, sources: Mapping[str, Sequence[str]], colour: bool) -> Iterator[str]:
     site, style = finding.site, _STYLES[finding.severity]
     place = paint(f"{printable(site.path)}:{site.line}:{site.column}:", Style.BOLD, colour)
     kind = paint(f"{finding.severity}[{site.rule}]:", style, colour)
     yield f"{place} {kind} {printable(site.message)}"
-    yield from excerpt(site, source, style, colour)
+    yield from excerpts(site, sources, style, colour)
     yield f"{paint('help:', Style.CYAN, colour)} {RULES[site.rule].hint}"
 
 

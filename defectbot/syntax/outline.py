@@ -27,6 +27,7 @@ _INCLUDED = re.compile(r'include(?:_next)?\s*([<"])([^">\n]+)|import\s*([<"])([^
 _MACRO_NAME = re.compile(r"\s*([\w$]+)")
 _RECORD_IN_MACRO = re.compile(r"\b(?:struct|union|class)\b[\w\s:]*$")
 _ALIASED_RECORD = re.compile(r"typedef\s+struct\s+(\w+)")
+_POINTER = re.compile(r"\(\s*\*\s*(\w+)\s*\)")
 _OLD_STYLE = re.compile(r"\b(\w+)\s*(\(\s*\w+(?:\s*,\s*\w+)*\s*\))\s*\w[^{}()=]*(?:\([^{}=]*)?;\s*$")
 
 
@@ -120,6 +121,8 @@ class Contents:
         self.records: dict[str, list[RecordText | str]] = defaultdict(list)
         """Under each name of a struct or class: its text, or another of its names."""
         self._last_record: RecordText | None = None
+        self.pointers: set[str] = set()
+        """Pointers to functions that are given a target where they are declared."""
         self.enumerators: dict[str, int | None] = {}
         self.enumerations: list[frozenset[str]] = []
         self._scan_arms(outline.directives)
@@ -187,6 +190,7 @@ class Contents:
                 elif tag := _ALIASED_RECORD.search(text):
                     self.records[name].append(tag[1])
         elif "(" in text and len(text) < MAX_HEAD_LENGTH:
+            self.pointers.update(_POINTER.findall(text) if "=" in text else ())
             for name in _CALLED.findall(text):
                 self.declarations[name].append(text)
 

@@ -16,7 +16,7 @@ from defectbot.training.revisions import Observation, mentions
 from defectbot.training.workspace import write_atomically
 
 KEY_FILE = "key.csv"
-MAX_SOURCE_LINES = 120
+MAX_SOURCE_LINES = 80
 MAX_LINE_LENGTH = 200
 SIGNATURE_LINES = 4
 SURROUNDING_LINES = 3
@@ -97,9 +97,9 @@ def _entry(observation: Observation, text: Sequence[str]) -> str:
     lines = [
         f"=== {site_id(observation.place)}  {site.rule}: {site.message}",
         f"{observation.project} {observation.commit} {site.path}:{site.line} in {site.function}",
-        *(f"  line {step.line}: {step.note}" for step in site.evidence),
+        *(f"  {f'{step.path}:' if step.path else 'line '}{step.line}: {step.note}" for step in site.evidence),
     ]
-    marks = {step.line: "*" for step in site.evidence} | {site.line: ">"}
+    marks = {step.line: "*" for step in site.evidence if not step.path} | {site.line: ">"}
     shown = lines_to_show(observation, text)
     for previous, number in zip([shown[0] - 1, *shown], shown, strict=False):
         if number > previous + 1:
@@ -115,7 +115,7 @@ def _entry(observation: Observation, text: Sequence[str]) -> str:
 def lines_to_show(observation: Observation, text: Sequence[str]) -> list[int]:
     """The whole function or, of a long one, the lines that say most about the variable."""
     site, body = observation.site, observation.function_lines
-    witness = [site.line, *(step.line for step in site.evidence if step.line in body)]
+    witness = [site.line, *(step.line for step in site.evidence if step.line in body and not step.path)]
     uses = [number for number in body if mentions(text[number], site.variable)]
     essential = [*witness, *uses[:1]]
 
