@@ -20,6 +20,7 @@ _READING = re.compile(
     r"size|len|length|count|is|has|\w*printf?|log|\w*cmp|compare|equals?|read|write|find|lookup|valid|dump|debug"
     r"|error|warn|warning|trace|contains|exists|match|nonblock\w*|cloexec"
 )
+_BORROWING = frozenset({"find", "lookup", "search", "first", "next", "last", "peek", "cast", "entry"})
 _ACQUIRING = re.compile(r"\w*alloc\w*|new|create|\w*dup|clone|\w*open\w*|acquire")
 _FINAL = re.compile(
     r"(?i)(^|_)(x?die|panic|fatal|fail|abort|bug|unreachable|not_?reached|throw|raise)"
@@ -52,6 +53,10 @@ def sounds_keeping(name: str) -> bool:
 
 def sounds_reading(name: str) -> bool:
     return any(map(_READING.fullmatch, words_of(name)))
+
+
+def sounds_borrowing(name: str) -> bool:
+    return not _BORROWING.isdisjoint(words_of(name))
 
 
 def sounds_acquiring(name: str) -> bool:

@@ -10,7 +10,7 @@ from defectbot.ir.values import DEREFERENCE, Place, Storage, Value, addressed, p
 class Changes:
     def __init__(self, graph: Graph, callees: Callees) -> None:
         self._callees = callees
-        self._retained = {step.place for step in graph.steps if isinstance(step, Escape) and step.retained}
+        self._retained = graph.retained
 
     def is_shared(self, place: Place) -> bool:
         """Code that is not handed the place can still change it."""

@@ -60,6 +60,20 @@ def _writes(step: Assign | Escape) -> bool:
     return isinstance(step, Assign) or step.certain
 
 
+def _has_one_source(graph: Graph, place: Place) -> bool:
+    """Otherwise the test may be there for another of its values."""
+    writes = {
+        step.token
+        for step in graph.steps
+        if isinstance(step, Assign | Escape) and step.place == place and _writes(step)
+    }
+    is_new = any(
+        step.place == place and getattr(graph.call_giving.get(step.value), "created", "")
+        for step in graph.assignments
+    )
+    return len(writes) + (place.variable.storage is Storage.PARAMETER) == 1 and not is_new
+
+
 def checked_late(graph: Graph, is_assertion: Callable[[Assume], bool]) -> list[CheckedLate]:
     def effect(step: Step) -> Effect | None:
         if isinstance(step, Dereference) and not step.pointer.path:
@@ -74,6 +88,7 @@ def checked_late(graph: Graph, is_assertion: Callable[[Assume], bool]) -> list[C
             place, finds_null = tested_pointer(step) or (None, False)
             if place and finds_null and is_plain_local(place) and place.variable.bit & used:
                 variable = place.variable
-                if variable.kind is TypeKind.POINTER and not variable.obscured and not is_assertion(step):
+                is_plain = variable.kind is TypeKind.POINTER and not variable.obscured
+                if is_plain and _has_one_source(graph, place) and not is_assertion(step):
                     tests.setdefault(place, set()).add(step)
     return [CheckedLate(place, steps) for place, steps in tests.items()]

@@ -7,7 +7,7 @@ from functools import cache, partial
 from typing import NamedTuple
 
 from defectbot.core.effects import Acquisition, Resource, Source
-from defectbot.core.naming import sounds_releasing
+from defectbot.core.naming import sounds_borrowing, sounds_releasing
 from defectbot.core.ranges import ANYTHING, ZERO, Range
 from defectbot.core.types import TypeKind
 from defectbot.flow.callees import RESULT, Callees
@@ -56,16 +56,30 @@ def leaks(
         if candidate.releases and not _is_lost_at_a_glance(graph, candidate, callees, paths(), cpp):
             continue
         acquisition = callees.acquisition(candidate.call, candidate.argument)
-        if acquisition.source == Source.BORROWED:
-            continue
-        if acquisition.source == Source.UNKNOWN and not (
-            candidate.releases or has_a_releaser(candidate.call.callee)
-        ):
+        if not _is_plausible(candidate, acquisition, has_a_releaser):
             continue
         tracker = owned(graph, candidate, acquisition, callees, Reach.FUNCTION, cpp)
         glance = owned(graph, candidate, acquisition, callees, Reach.GLANCE, cpp)
         if candidate.releases or any(exit_of(witness).is_lost for witness in paths().search(glance)):
             yield Leak(candidate, acquisition, tracker, paths().witnesses(tracker))
+
+
+def _is_plausible(
+    candidate: Candidate, acquisition: Acquisition, has_a_releaser: Callable[[str], bool]
+) -> bool:
+    """Many functions that are named like allocators give a status, or something that they go on owning."""
+    name, taker = candidate.call.callee, candidate.taker or candidate.holder
+    is_pointer = bool(taker.path) or TypeKind.POINTER in (taker.variable.kind, candidate.holder.variable.kind)
+    if acquisition.source == Source.FRESH:
+        return acquisition.resource == Resource.DESCRIPTOR or (
+            is_pointer and taker.variable.kind is not TypeKind.SCALAR
+        )
+    if acquisition.source == Source.BORROWED or sounds_borrowing(name):
+        return False
+    plain_releases = [call for call in candidate.releases if len(call.arguments) == 1 and not call.receiver]
+    if is_pointer:
+        return bool(plain_releases) or (candidate.argument == RESULT and has_a_releaser(name))
+    return any("close" in call.callee.lower() or "free" in call.callee.lower() for call in plain_releases)
 
 
 def _is_lost_at_a_glance(
@@ -85,7 +99,9 @@ def owned(
         if when == ANYTHING and not is_sure and reach is not Reach.CALLERS:
             custody = Custody.UNCONFIRMED
     first = Suspicion(candidate.call, frozenset([candidate.holder]), custody)
-    return Owned(first, when, callees, reach, cpp, cache(partial(_is_released_after, graph, candidate)))
+    return Owned(
+        graph, first, when, callees, reach, cpp, cache(partial(_is_released_after, graph, candidate))
+    )
 
 
 def _is_released_after(graph: Graph, candidate: Candidate, call: Call) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
@@ -14,9 +15,11 @@ from defectbot.flow.facts import Facts, demand, range_of, resolve
 from defectbot.flow.solver import Bits, Direction, Effect
 from defectbot.flow.tracking import Outcomes, Suspicion, Tracker
 from defectbot.ir.steps import Assign, Assume, Branch, Call, Dereference, Escape, Form, Graph, Step
-from defectbot.ir.values import Place, Storage, places_in
+from defectbot.ir.values import Operation, Place, Storage, places_in
 
 MAX_HOLDERS = 3
+
+_SOUNDS_LIKE_A_TEST = re.compile(r"(?i)null|valid|empty|(^|_)is(_|[A-Z])")
 
 
 def tested_pointer(step: Assume) -> tuple[Place, bool] | None:
@@ -80,6 +83,8 @@ class Null(Tracker):
             for index, _ in self._handed(call, suspicion):
                 if (values := self._callees.null_argument(call, index).values) != ANYTHING:
                     return [(values, self.advance(call, suspicion, facts))]
+                if _SOUNDS_LIKE_A_TEST.search(call.callee) and isinstance(call.result, Operation):
+                    return [(ANYTHING, None)]
         return None
 
     def advance(self, step: Step, suspicion: Suspicion | None, facts: Facts) -> Suspicion | None:

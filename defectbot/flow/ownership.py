@@ -15,7 +15,19 @@ from defectbot.flow.callees import RESULT, Callees
 from defectbot.flow.changes import owns
 from defectbot.flow.facts import Facts, demand
 from defectbot.flow.tracking import Outcomes, Suspicion, Tracker
-from defectbot.ir.steps import Assign, Assume, Call, Declare, Dereference, Escape, Keep, Leave, Return, Step
+from defectbot.ir.steps import (
+    Assign,
+    Assume,
+    Call,
+    Declare,
+    Dereference,
+    Escape,
+    Graph,
+    Keep,
+    Leave,
+    Return,
+    Step,
+)
 from defectbot.ir.values import DEREFERENCE, Operation, Place, Storage, Value, addressed, is_indirect
 
 VALID: Range = ((3, 2**31),)
@@ -72,6 +84,7 @@ class Reach(StrEnum):
 class Owned(Tracker):
     def __init__(
         self,
+        graph: Graph,
         first: Suspicion,
         when: Range,
         callees: Callees,
@@ -85,6 +98,7 @@ class Owned(Tracker):
         self.watched = first.holders
         self.handlings: dict[Call, Handling] = {}
         """What became of it at each call that it was given to."""
+        self._shared = graph.retained
         self._when = when
         self._callees = callees
         self._reach = reach
@@ -100,7 +114,7 @@ class Owned(Tracker):
         return 1 if is_settled or self._reach is Reach.GLANCE else super().most_states(suspicion)
 
     def may_fault(self, step: Step) -> bool:
-        return isinstance(step, Return | Leave | Assign)
+        return isinstance(step, Return | Leave | Assign) or (isinstance(step, Call) and _is_free(step))
 
     def fault(self, step: Step, suspicion: Suspicion, facts: Facts) -> Exit | None:
         custody, holders = _custody(suspicion), suspicion.holders
@@ -112,9 +126,11 @@ class Owned(Tracker):
         return Exit(custody) if all(self._loses(step, each, holders) for each in named) else None
 
     def _exit(self, custody: Custody, holders: Collection[Place], value: Value) -> Exit:
-        if custody in GONE or carries(value, holders):
-            return Exit(custody, is_returned=custody not in GONE)
+        if custody in GONE:
+            return Exit(custody)
         lasting = [each for each in holders if is_indirect(each) or each.variable.kind is TypeKind.REFERENCE]
+        if carries(value, holders):
+            return Exit(Custody.KEPT) if lasting else Exit(custody, is_returned=True)
         if (
             len(lasting) == 1
             and lasting[0].variable.storage is Storage.PARAMETER
@@ -125,14 +141,12 @@ class Owned(Tracker):
 
     def _loses(self, step: Step, holder: Place, holders: Collection[Place]) -> bool:
         if isinstance(step, Assign):
-            return step.place == holder and not carries(step.value, holders)
+            # What lies behind a pointer may have been released through another.
+            return step.place == holder and not carries(step.value, holders) and not is_indirect(holder)
         if isinstance(step, Leave):
             return holder.variable.depth > step.depth and not is_indirect(holder)
         if isinstance(step, Call):
-            is_refilled = step is self.first.origin and holder in self.first.holders and holder != step.result
-            return is_refilled or (
-                _is_free(step) and owns(step.arguments[0] if step.arguments else 0, holder)
-            )
+            return _is_free(step) and any(owns(argument, holder) for argument in step.arguments)
         return isinstance(step, Declare) and step.variable is holder.variable and not is_indirect(holder)
 
     def repairs(self, step: Step) -> bool:
@@ -195,7 +209,12 @@ class Owned(Tracker):
     def _can_hold(self, place: Place) -> bool:
         """False where a destructor, a cleanup attribute or other code may see to what is stored."""
         variable, path = place.variable, place.path
-        if variable.storage is Storage.OUTER or variable.obscured or variable.excused:
+        if (
+            variable.storage is Storage.OUTER
+            or variable.obscured
+            or variable.excused
+            or place in self._shared
+        ):
             return False
         if variable.kind is TypeKind.REFERENCE:
             return variable.storage is Storage.PARAMETER and not path

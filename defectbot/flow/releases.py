@@ -10,13 +10,13 @@ from defectbot.core.naming import unqualified
 from defectbot.core.ranges import complement, intersection
 from defectbot.core.types import TypeKind
 from defectbot.flow.callees import Callees
-from defectbot.flow.changes import Changes, is_plain_local
+from defectbot.flow.changes import Changes, is_plain_local, owns
 from defectbot.flow.facts import Facts, demand, range_of, resolve
 from defectbot.flow.ownership import VALID
 from defectbot.flow.solver import Bits, Direction, Effect
 from defectbot.flow.tracking import Outcomes, Suspicion, Tracker
 from defectbot.ir.steps import Assign, Assume, Call, Declare, Dereference, Escape, Form, Graph, Return, Step
-from defectbot.ir.values import Place, Storage, Value
+from defectbot.ir.values import DEREFERENCE, Place, Storage, Value
 
 _GIVES_AN_ITERATOR = frozenset({"begin", "cbegin", "find", "find_if", "lower_bound", "upper_bound"})
 
@@ -129,8 +129,14 @@ def suspects(graph: Graph, callees: Callees) -> Iterator[Freed]:
             aliases = copies.get(place, [])
             if any(each.variable.bit & used_later for each in (place, *aliases)):
                 handling = RELEASES if _erases(graph, call, place) else callees.release(call, index)
-                if handling.released_when:
+                if handling.released_when and not _may_be_replaced(call, place, callees):
                     yield Freed(Release(call, place, handling), aliases, changes, callees)
+
+
+def _may_be_replaced(release: Call, place: Place, callees: Callees) -> bool:
+    """A callee that frees `list->head` may well unlink it first."""
+    is_reachable = place.path[-1:] == (DEREFERENCE,) or any(owns(each, place) for each in release.arguments)
+    return is_reachable and not callees.summary(release.callee).library
 
 
 def _is_tracked(place: Place) -> bool:

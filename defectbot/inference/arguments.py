@@ -55,7 +55,7 @@ def handling(definition: Definition, index: int, reach: Reach = Reach.CALLERS) -
     if not (given_it or escapes or any(carries(value, [parameter]) for value in passed_on)):
         return BORROWS
     first = Suspicion(graph.steps[0], frozenset([parameter]), Custody.HELD)
-    tracker = Owned(first, ANYTHING, definition.callees, reach, definition.cpp)
+    tracker = Owned(graph, first, ANYTHING, definition.callees, reach, definition.cpp)
     exits = definition.paths(with_results=False).witnesses(tracker)
     custodies = {exit_of(each).custody for each in exits}
     gone = [each for each in exits if exit_of(each).custody in (*GONE, Custody.MOVED) or exit_of(each).output]

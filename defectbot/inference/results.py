@@ -12,8 +12,8 @@ from defectbot.flow.nullness import Null, is_asserted, null_starts, source_call,
 from defectbot.flow.paths import Paths
 from defectbot.flow.tracking import Suspicion, Tracker, Witness
 from defectbot.inference.definition import Definition, returned_by
-from defectbot.ir.steps import Assume, Branch, Dereference, Enter, Return, Step
-from defectbot.ir.values import Place, Storage, places_in
+from defectbot.ir.steps import Assume, Branch, Dereference, Enter, Graph, Return, Step
+from defectbot.ir.values import Operation, Place, Storage, places_in
 
 
 class _EveryReturn(Tracker):
@@ -72,11 +72,18 @@ def _null_returns(definition: Definition, paths: Paths, exits: list[Witness]) ->
         nullable = {step for step, call in calls.items() if call is None or callees.result(call).null}
         for witness in paths.witnesses(_ReturnedNull(place, nullable, Changes(graph, callees), callees)):
             call = calls[witness.origin]
-            turns = [witness.origin] if isinstance(witness.origin, Assume) else witness.trail
+            turns = _guard_of(graph, witness.origin) or witness.trail
             yield (
                 callees.result(call).null if call else _reason_for_turning(definition, turns),
                 witness.fault.token,
             )
+
+
+def _guard_of(graph: Graph, step: Step) -> list[Assume]:
+    """The test that leads straight to the step, or is the step."""
+    block = graph.block_of[step]
+    steps = [*(block.predecessors[0].steps if len(block.predecessors) == 1 else ()), *block.steps]
+    return [each for each in steps[: steps.index(step) + 1] if isinstance(each, Assume)]
 
 
 def _reason_for_turning(definition: Definition, trail: Sequence[Step]) -> int:
@@ -94,6 +101,8 @@ def _reason_for_turning(definition: Definition, trail: Sequence[Step]) -> int:
             definition.callees.result(call).null if call else Nullness.ORDINARY for call in sources
         ) or (Nullness.ORDINARY)
     places = list(places_in(test.condition))
-    is_about_arguments = all(each.variable.storage is Storage.PARAMETER and not each.path for each in places)
-    is_call = "()" in str(test.condition)
-    return Nullness.BAD_ARGUMENT if places and is_about_arguments and not is_call else Nullness.ORDINARY
+    arguments = [each for each in places if each.variable.storage is Storage.PARAMETER and not each.path]
+    operator = test.condition.operator if isinstance(test.condition, Operation) else ""
+    is_out_of_range = bool(arguments) and operator in ("<", "<=", ">", ">=")
+    is_invalid = bool(places) and places == arguments and "()" not in str(test.condition)
+    return Nullness.BAD_ARGUMENT if is_invalid or is_out_of_range else Nullness.ORDINARY

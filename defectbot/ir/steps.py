@@ -205,6 +205,11 @@ class Graph:
         return [step for step in self.steps if isinstance(step, Assign)]
 
     @cached_property
+    def retained(self) -> set[Place]:
+        """The places whose address other code may keep."""
+        return {step.place for step in self.steps if isinstance(step, Escape) and step.retained}
+
+    @cached_property
     def call_giving(self) -> dict[Value, Call]:
         """Each call by its result."""
         return {call.result: call for call in self.calls if call.result is not None}

@@ -74,6 +74,14 @@ class UnitCallees:
     def output(self, call: Call, index: int) -> Output:
         return self.ask(questions.OUTPUT, call.callee, index)
 
+    def registers_itself(self, class_name: str) -> bool:
+        """Whether a constructor hands the new object to something that may keep it."""
+        name = unqualified(class_name.partition("<")[0])
+        return any(
+            each.returned
+            for each in self._from_definitions(questions.HANDS_OUT_THIS, f"{name}::{name}", RESULT)
+        )
+
     def ask(self, question: Question[Answer], name: str, index: int, count: int = 1) -> Answer:
         summary = self.summary(name)
         if (answer := hinted(self._unit.project.hints, question, name, index, count)) is not None:

@@ -93,7 +93,7 @@ class VisibleNames:
             return None
         members = tuple(
             Member(name, meaning if isinstance(meaning, TypeKind) else self.type_kind(meaning), has_default)
-            for name, meaning, has_default in data_members(text.body)
+            for name, meaning, has_default in data_members(text.body_in_every_build)
         )
         has_base = bool(re.search(r"(?<!:):(?!:)[^:]*\w\s*$", text.head.rpartition("struct")[2]))
         has_constructor = bool(re.search(rf"\b{re.escape(name)}\s*\(", text.body))

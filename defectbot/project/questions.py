@@ -44,6 +44,10 @@ def _mentions_an_end(body: str, _: str) -> Ending:
     return Ending(bool(re.search(r"(?:exit|abort|longjmp)\s*\(|\bthrow\b", body)))
 
 
+def _hands_out_this(body: str, _: str) -> Handling:
+    return Handling(returned=bool(re.search(r"[(,=]\s*this\s*[,);]", body)))
+
+
 def _calls_nothing(body: str, _: str) -> Acquisition | None:
     calls = re.search(r"\b(?!(?:if|for|while|switch|return|sizeof)\b)\w+\s*[(<]|\)\s*\(|\bnew\b", body)
     return None if calls else Acquisition(Source.BORROWED)
@@ -61,6 +65,7 @@ def _releases_nothing(body: str, parameter: str) -> Handling | None:
 ENDING = Question("ending", Ending, termination.ending, 2, _returns_plainly)
 MAY_END = Question("may-end", Ending, termination.ending, 0, _mentions_an_end)
 EXISTENCE = Question("existence", Ending, termination.ending, 0, lambda body, parameter: Ending())
+HANDS_OUT_THIS = Question("hands-out-this", Handling, arguments.handling, 0, _hands_out_this)
 RESULT_VALUES = Question("result", Result, results.result, 3)
 ACQUISITION = Question("acquisition", Acquisition, acquisitions.acquisition, 1, _calls_nothing)
 HANDLING = Question("handling", Handling, arguments.handling, 3)

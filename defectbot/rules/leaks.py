@@ -13,7 +13,7 @@ from defectbot.flow.leaks import Leak, exit_of, leaks, resource_of
 from defectbot.flow.nullness import tested_pointer
 from defectbot.flow.ownership import Custody
 from defectbot.flow.tracking import Witness
-from defectbot.ir.steps import Assign, Assume, Call, Declare, Leave, Return
+from defectbot.ir.steps import Assign, Assume, Branch, Call, Declare, Leave, Return
 from defectbot.ir.values import Place, Storage, Variable, is_symbol, places_in, show
 from defectbot.rules.body import Body
 from defectbot.rules.measures import scaled
@@ -42,18 +42,22 @@ def lost_values(body: Body) -> list[tuple[str, Proposal]]:
 
 def _is_adopted(body: Body, leak: Leak) -> bool:
     call, tokens = leak.candidate.call, body.function.tokens
-    if not call.created or call.created.endswith("]") or leak.candidate.releases:
+    if not call.created or call.created.endswith("]"):
         return False
+    if leak.candidate.releases:
+        return body.callees.registers_itself(call.created)
     has_parent = any(_PARENT.fullmatch(tokens[token][0]) for token in call.argument_tokens)
     is_widget = bool(_ADOPTED_TYPE.match(call.created)) and (
         bool(call.argument_tokens) or call.created[0] == "F"
     )
-    return has_parent or is_widget or not _holder(leak, None)
+    return has_parent or is_widget or not _holder(leak, None) or body.callees.registers_itself(call.created)
 
 
 def _is_credible(body: Body, leak: Leak, witness: Witness) -> bool:
     if body.function.region.name == "main" and isinstance(witness.fault, Return):
         return False
+    if any(isinstance(step, Assume) and step.branch is Branch.CATCH for step in witness.trail):
+        return False  # which calls can throw is not known
     if exit_of(witness).custody is not Custody.LENT or _is_vouched_for(leak, witness):
         return True
     # An unknown callee may have kept it, but hardly if later code disposes of it and this exit is a failure.
@@ -182,6 +186,7 @@ def _sibling_facts(leak: Leak, witness: Witness) -> Facts:
         "released-earlier": any(witness.origin.token < call.token < witness.fault.token for call in releases),
         f"custody-{exit_of(witness).custody}": 1,
         "vouched-for": exit_of(witness).custody is Custody.LENT and _is_vouched_for(leak, witness),
+        "reallocation-fails": any("realloc" in call.callee for call in handlings),
         "passed": scaled(len(passed), 8),
         "conditional-handover": any(
             leak.tracker.repairs(call) for call in handlings if handlings[call] in passed

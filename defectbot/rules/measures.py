@@ -9,6 +9,7 @@ from defectbot.ir.values import Place
 from defectbot.rules.body import Body
 from defectbot.rules.rule import Facts
 
+_TEST_CODE = re.compile(r"(?i)(^|[/_-])(unit_?)?(tests?|testsuite|examples?|samples?|demos?)[/_.-]")
 _STATUS_NAME = re.compile(
     r"(?i)^(r[cv]?|ret\w*|res(ult)?|e|err\w*|status|stat|ok|success|hr)\d?$|_(ret|rc|err|status)$"
 )
@@ -23,6 +24,7 @@ def general_facts(body: Body, place: Place) -> Facts:
     variable, region = place.variable, body.function.region
     return {
         "c++": body.function.cpp,
+        "test-code": bool(_TEST_CODE.search(body.unit.path)),
         "static-function": "static" in region.prefix,
         "function-size": scaled(body.code.count("\n", region.body, region.end), 1000),
         f"variable-{variable.storage}": 1,

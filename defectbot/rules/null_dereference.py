@@ -39,7 +39,7 @@ from defectbot.flow.nullness import Null, NullUse, source_call, suspects, tested
 from defectbot.flow.tracking import Witness
 from defectbot.ir.assertions import demand_of
 from defectbot.ir.steps import Access, Assign, Assume, Branch, Call, Dereference, Form, Step
-from defectbot.ir.values import Place, Storage, places_in
+from defectbot.ir.values import Operation, Place, Storage, places_in
 from defectbot.rules.body import Body
 from defectbot.rules.measures import scaled
 from defectbot.rules.peers import null_checks
@@ -84,7 +84,7 @@ def _token_of(fault: Step, use: NullUse) -> int:
 
 def _may_return_null(body: Body, call: Call) -> bool:
     result = body.callees.result(call)
-    if not intersection(result.values, ZERO):
+    if not intersection(result.values, ZERO) or _repeats_a_tested_call(body, call):
         return False
     if result.null == Nullness.STATED or (
         result.null == Nullness.ORDINARY and body.callees.summary(call.callee).library
@@ -97,6 +97,14 @@ def _may_return_null(body: Body, call: Call) -> bool:
     count, share = _PEERS_NEEDED[Nullness(result.null)]
     is_excused = peers.unchecked >= _UNCHECKED_PEERS_THAT_EXCUSE and peers.share_checked < 0.5
     return peers.checked >= count and peers.share_checked >= share and not is_excused
+
+
+def _repeats_a_tested_call(body: Body, call: Call) -> bool:
+    tested = (
+        each for each in body.graph.calls if each.token < call.token and isinstance(each.result, Operation)
+    )
+    same = (call.callee, call.arguments, call.receiver)
+    return any((each.callee, each.arguments, each.receiver) == same for each in tested)
 
 
 def _may_be_an_iterator(body: Body, origin: Step) -> bool:

@@ -109,6 +109,7 @@ class Contents:
 
     def __init__(self, outline: Outline, trust_margin: bool) -> None:
         self._code = outline.code
+        self._directives = outline.directives
         self._trust_margin = trust_margin
         self._regions: dict[int, Region] = {}
         self._state = _State()
@@ -226,7 +227,9 @@ class Contents:
             # The last function closed early, so what followed it was not read as part of one.
             self.holes.append(Hole(self._last_brace, end, "its braces do not match"))
         if scopes and scopes[-1].start:
-            self._last_record = RecordText(scopes[-1].head, self._code, scopes[-1].start, end - 1)
+            self._last_record = RecordText(
+                scopes[-1].head, self._code, scopes[-1].start, end - 1, self._directives
+            )
             self.records[scopes[-1].name].append(self._last_record)
         self._state = _State(scopes[:-1], end, scopes[-1].head + " " if scopes else "")
         self._last_brace = end

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from defectbot.core.types import TypeKind
+from defectbot.syntax.directives import OPENERS, Directive
 from defectbot.syntax.heads import without_template_arguments
 
 _ACCESS = re.compile(r"\b(?:public|private|protected|signals|Q_SIGNALS)(?:\s+\w+)?\s*:(?!:)|\bQ_OBJECT\b")
@@ -20,10 +21,22 @@ class RecordText(NamedTuple):
     code: str
     start: int
     end: int
+    directives: Sequence[Directive]
+    """Those of its whole file."""
 
     @property
     def body(self) -> str:
         return self.code[self.start : self.end]
+
+    @property
+    def body_in_every_build(self) -> str:
+        pieces, depth, start = [], 0, self.start
+        for directive in self.directives:
+            if self.start <= directive.start < self.end:
+                pieces.append("" if depth > 0 else self.code[start : directive.start])
+                depth += (directive.name in OPENERS) - (directive.name == "endif")
+                start = directive.end
+        return "".join(pieces) + self.code[start : self.end]
 
 
 class Declared(NamedTuple):
@@ -36,7 +49,7 @@ class Declared(NamedTuple):
 def data_members(body: str) -> Iterator[Declared]:
     """Members of nested records, and those that a macro declares, are left out."""
     for statement in _statements(_ACCESS.sub("", body)):
-        if pointer := _FUNCTION_POINTER.match(statement):
+        if (pointer := _FUNCTION_POINTER.match(statement)) and not _NO_DATA.search(statement):
             yield Declared(pointer[1], TypeKind.POINTER, "=" in statement)
             continue
         plain = without_template_arguments(statement)

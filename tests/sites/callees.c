@@ -130,3 +130,16 @@ struct queue *bad_constructor_omits_a_member(int limit) {
 }
 
 int ok_is_full(struct queue *queue) { return queue->size >= queue->limit; }
+
+static struct node *node_at(struct node *nodes, int index) { return index < 8 ? &nodes[index] : NULL; }
+
+int ok_null_only_for_a_bad_index(struct node *nodes) { return node_at(nodes, 2)->key; }
+
+int ok_same_call_was_just_tested(struct node *list) { return find(list, 3) ? find(list, 3)->key : 0; }
+
+int ok_later_test_is_for_another_value(struct node *n) {
+    int key = n->key;
+    if (key)
+        n = NULL;
+    return n ? key : 0;
+}

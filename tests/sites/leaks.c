@@ -252,3 +252,29 @@ int ok_choice_between_it_and_a_default(const char *text) {
     order = -order;
     return order ? 1 : 0;
 }
+
+int ok_status_of_a_call_that_is_named_like_an_allocator(struct list *list) {
+    int r = cluster_create(&list->head);
+    if (r < 0)
+        cluster_destroy(list->head);
+    return 0;
+}
+
+static struct node *append_node(struct node *last) {
+    struct node *n = calloc(1, sizeof *n);
+    last->next = n;
+    return n;
+}
+
+int ok_callee_links_what_it_returns(struct node *last) {
+    struct node *n = append_node(last);
+    return n != NULL;
+}
+
+int ok_look_up_is_no_allocation(struct list *list) {
+    struct node *n = unseen_lookup(list);
+    if (next())
+        return -1;
+    unseen_free(n);
+    return 0;
+}

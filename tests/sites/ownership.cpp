@@ -83,3 +83,29 @@ private:
     int total_;
     bool paused_ = false;
 };
+
+int ok_scope_guard_frees_it(int size) {
+    char *buffer = nullptr;
+    auto guard = on_exit([&] { delete[] buffer; });
+    buffer = new char[size];
+    return next();
+}
+
+struct Session { Session() { sessions.push_back(this); } bool accept(); };
+
+void ok_constructor_registers_the_object() {
+    auto *session = new Session;
+    if (!session->accept())
+        delete session;
+}
+
+struct Tray {
+    typedef void (*Callback)();
+    Tray() : width_(1), height_(1) {}
+    int area() { return width_ * height_ + sizeof(Callback); }
+    int width_, height_;
+#ifdef WITH_BADGE
+    int badge() { return badge_; }
+    int badge_;
+#endif
+};

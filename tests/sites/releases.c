@@ -117,3 +117,13 @@ void bad_descriptor_is_closed_twice(int fd) {
         close(fd);
     close(fd); // proved: double-free
 }
+
+static void remove_next(struct node *owner, struct node *n) {
+    owner->next = n->next;
+    free(n);
+}
+
+void ok_callee_unlinks_what_it_frees(struct node *owner) {
+    while (owner->next)
+        remove_next(owner, owner->next);
+}
