@@ -42,7 +42,7 @@ class Callers:
         for cause in causes:  # it grows
             callers = [each for each in self._callers(cause.function) if each not in self.analysed]
             if len(self.analysed) + len(callers) > MAX_CALLERS:
-                reason = f"it now behaves differently, and has more than the limit of {MAX_CALLERS} callers to check"
+                reason = f"its effects changed, and it has more than the limit of {MAX_CALLERS} callers"
                 self.skipped.append(Skip(cause.function.path, cause.function.name, reason))
                 continue
             for caller in callers:

@@ -103,7 +103,8 @@ def test_configured_allocators_and_owners():
     reused = {"a.c": "int f(int *item) {\n    pool_put(pool, item);\n    return *item;\n}\n"}
     assert found(reused, hints) == [("use-after-free", 3)]
     handed = {
-        "a.c": "void enlist(int *l, char *p) {}\nvoid f(void) {\n    char *p = malloc(1);\n    enlist(0, p);\n}\n"
+        "a.c": "void enlist(int *l, char *p) {}\n"
+        "void f(void) {\n    char *p = malloc(1);\n    enlist(0, p);\n}\n"
     }
     assert found(handed) == [("memory-leak", 5)]
     assert found(handed, hints) == []
@@ -116,3 +117,15 @@ def test_evidence_points_into_the_callee():
     }
     (site,) = sites_in(files)
     assert [(step.path, step.line) for step in site.evidence] == [(None, 2), ("b.c", 2)]
+
+
+def test_a_list_header_keeps_a_node_through_a_parameter_named_new():
+    header = """static inline void link_between(struct link *new, struct link *prev) { prev->next = new; }
+static inline void link_tail(struct link *new, struct link *head) { link_between(new, head->prev); }
+"""
+    user = '#include "list.h"\nvoid f(void) {\n'
+    user += "    struct job *job = malloc(8);\n    link_tail(&job->link, &jobs);\n}\n"
+    assert found({"a.c": user, "list.h": header}) == []
+    assert found({"a.c": user, "list.h": header.replace("prev->next = new", "note(prev)")}) == [
+        ("memory-leak", 5)
+    ]

@@ -8,7 +8,7 @@ from functools import lru_cache
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _RELEASING = re.compile(
     r"\w*free|free\w*|destroy|destruct|delete|del|release|unref|decref|\w*close|close\w+|dispose|dealloc\w*"
-    r"|finali[sz]e|fini|cleanup|discard|drop"
+    r"|finali[sz]e|fini|finally|defer|cleanup|discard|drop"
 )
 _KEEPING = re.compile(
     r"add\w*|append|prepend|insert|push|set\w*|put|attach|register|(en)?queue|link|store|take|own|adopt|emplace"

@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+import re
+
 from defectbot.flow.callees import Callees
 from defectbot.ir.steps import Assign, Call, Declare, Escape, Graph, Step
 from defectbot.ir.values import DEREFERENCE, Place, Storage, Value, addressed, places_in
+
+_WRITES_ITS_FIRST = re.compile(r"mem(cpy|move|set)|zero|asprintf|getline|strsep")
 
 
 class Changes:
@@ -26,8 +30,12 @@ class Changes:
             return (last,) == place.path[-1:] or (last == DEREFERENCE and self.is_shared(place))
         if isinstance(step, Call):
             is_shared = self.is_shared(place)
-            if not (is_shared or place.path) or self._callees.summary(step.callee).library:
+            if not (is_shared or place.path):
                 return False
+            if self._callees.summary(step.callee).library:  # `memcpy(owner, …)` or `asprintf(out, …)`
+                return bool(_WRITES_ITS_FIRST.search(step.callee)) and any(
+                    owns(each, place) for each in step.arguments[:1]
+                )
             return is_shared or any(owns(value, place) for value in (*step.arguments, step.receiver))
         return isinstance(step, Declare) and step.variable is place.variable
 

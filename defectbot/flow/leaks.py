@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
 from typing import NamedTuple
 
 from defectbot.core.effects import Acquisition, Resource, Source
-from defectbot.core.naming import sounds_borrowing, sounds_releasing
+from defectbot.core.naming import sounds_acquiring, sounds_borrowing, sounds_releasing
 from defectbot.core.ranges import ANYTHING, ZERO, Range
 from defectbot.core.types import TypeKind
 from defectbot.flow.callees import RESULT, Callees
@@ -70,6 +71,9 @@ def _is_plausible(
     """Many functions that are named like allocators give a status, or something that they go on owning."""
     name, taker = candidate.call.callee, candidate.taker or candidate.holder
     is_pointer = bool(taker.path) or TypeKind.POINTER in (taker.variable.kind, candidate.holder.variable.kind)
+    is_vague = candidate.argument != RESULT or acquisition.source != Source.FRESH
+    if is_vague and (taker.variable.to_const or "err" in taker.variable.name.lower()) and not taker.path:
+        return False  # an error object comes only with a failure
     if acquisition.source == Source.FRESH:
         return acquisition.resource == Resource.DESCRIPTOR or (
             is_pointer and taker.variable.kind is not TypeKind.SCALAR
@@ -79,7 +83,8 @@ def _is_plausible(
     plain_releases = [call for call in candidate.releases if len(call.arguments) == 1 and not call.receiver]
     if is_pointer:
         return bool(plain_releases) or (candidate.argument == RESULT and has_a_releaser(name))
-    return any("close" in call.callee.lower() or "free" in call.callee.lower() for call in plain_releases)
+    release = "close" if taker.variable.kind is TypeKind.SCALAR else "close|free|destroy|unref"
+    return sounds_acquiring(name) and any(re.search(release, call.callee.lower()) for call in plain_releases)
 
 
 def _is_lost_at_a_glance(
@@ -105,7 +110,7 @@ def owned(
 
 
 def _is_released_after(graph: Graph, candidate: Candidate, call: Call) -> bool:
-    """The function releases the value whichever way the call goes, so its author knows that it is only lent."""
+    """The function releases the value whichever way the call goes, so it was only lent."""
     home, releases = graph.block_of[call], {graph.block_of[each] for each in candidate.releases}
     if any(step in candidate.releases for step in home.steps[home.steps.index(call) :]):
         return True

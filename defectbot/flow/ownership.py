@@ -28,7 +28,16 @@ from defectbot.ir.steps import (
     Return,
     Step,
 )
-from defectbot.ir.values import DEREFERENCE, Operation, Place, Storage, Value, addressed, is_indirect
+from defectbot.ir.values import (
+    DEREFERENCE,
+    Operation,
+    Place,
+    Storage,
+    Value,
+    addressed,
+    is_indirect,
+    is_named,
+)
 
 VALID: Range = ((3, 2**31),)
 """A value that no test takes for null, an error or a standard stream."""
@@ -98,7 +107,7 @@ class Owned(Tracker):
         self.watched = first.holders
         self.handlings: dict[Call, Handling] = {}
         """What became of it at each call that it was given to."""
-        self._shared = graph.retained
+        self._graph = graph
         self._when = when
         self._callees = callees
         self._reach = reach
@@ -120,10 +129,23 @@ class Owned(Tracker):
         custody, holders = _custody(suspicion), suspicion.holders
         if isinstance(step, Return) or (isinstance(step, Leave) and not step.depth):
             return self._exit(custody, holders, step.value if isinstance(step, Return) else None)
-        if self._reach.is_for_callers or custody in (*GONE, Custody.UNCONFIRMED):
+        if (
+            self._reach.is_for_callers
+            or custody in (*GONE, Custody.UNCONFIRMED)
+            or self._hands_over(step, suspicion)
+        ):
             return None
-        named = [each for each in holders if each.variable.storage is not Storage.TEMPORARY] or holders
+        named = list(filter(is_named, holders)) or holders
         return Exit(custody) if all(self._loses(step, each, holders) for each in named) else None
+
+    def _hands_over(self, step: Step, suspicion: Suspicion) -> bool:
+        """`list = prepend(list, item)`, or `key = NULL` after an unknown callee was given it."""
+        if not isinstance(step, Assign) or step.place not in suspicion.holders:
+            return False
+        call = self._graph.call_giving.get(step.value)
+        if call and step.place in call.arguments:
+            return not self._callees.summary(call.callee).library
+        return suspicion.mark is Custody.LENT and isinstance(step.value, int)
 
     def _exit(self, custody: Custody, holders: Collection[Place], value: Value) -> Exit:
         if custody in GONE:
@@ -194,7 +216,9 @@ class Owned(Tracker):
         is_moved_with_its_owner = _owns_any([step.value], holders) or any(
             owns(place, each) for each in holders
         )
-        if is_moved_with_its_owner and any(each.path for each in holders):
+        if (is_moved_with_its_owner and any(each.path for each in holders)) or (
+            not carries(step.value, holders) and self._hands_over(step, suspicion)
+        ):
             return self._gone(suspicion, Custody.KEPT)
         is_number = place.variable.kind is TypeKind.SCALAR and not place.path and step.value not in holders
         if is_number or not carries(step.value, holders):
@@ -203,7 +227,9 @@ class Owned(Tracker):
             return suspicion  # it points to itself
         if not self._can_hold(place) or len(holders) >= MAX_HOLDERS:
             return self._gone(suspicion, Custody.KEPT)
-        named = {each for each in holders if each.variable.storage is not Storage.TEMPORARY}
+        named = {
+            each for each in holders if is_named(each) or (each.variable.from_macro and not is_named(place))
+        }
         return suspicion._replace(holders=frozenset(named | {place}))
 
     def _can_hold(self, place: Place) -> bool:
@@ -213,7 +239,7 @@ class Owned(Tracker):
             variable.storage is Storage.OUTER
             or variable.obscured
             or variable.excused
-            or place in self._shared
+            or place in self._graph.retained
         ):
             return False
         if variable.kind is TypeKind.REFERENCE:
@@ -276,7 +302,7 @@ class Owned(Tracker):
             return RELEASES
         else:
             handling = BORROWS if self._reach is Reach.GLANCE else self._callees.handling(call, index)
-            if handling == Handling() and self.is_released_after(call):
+            if handling == Handling() and not is_part and self.is_released_after(call):
                 return Handling(borrowed_when=ANYTHING)  # whatever its name suggests
         # `lock_destroy(&node->lock)` does not release the node.
         return BORROWS if is_part and is_named_release and not handling.known else handling

@@ -90,10 +90,8 @@ class Freed(Tracker):
         return suspicion._replace(holders=frozenset(left)) if left else None
 
     def _changes_it(self, step: Step, holder: Place) -> bool:
-        is_lent_to_a_method = (
-            isinstance(step, Escape) and not step.certain and step.call and step.call.receiver
-        )
-        return not is_lent_to_a_method and self._changes.may_change(step, holder)
+        call = step.call if isinstance(step, Escape) and not step.certain else None
+        return (call is None or call.callee.isupper()) and self._changes.may_change(step, holder)
 
     def repairs(self, step: Step) -> bool:
         return self._changes.may_change(step, self.release.place)

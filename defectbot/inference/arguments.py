@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from defectbot.core.effects import BORROWS, Handling, NullArgument, Output
+from defectbot.core.effects import BORROWS, Handling, NullArgument, Nullness, Output
 from defectbot.core.ranges import ANYTHING, ZERO, Range, complement, difference
 from defectbot.core.types import TypeKind
 from defectbot.flow.callees import Callees
@@ -13,6 +13,7 @@ from defectbot.flow.nullness import Null, NullUse
 from defectbot.flow.ownership import GONE, VALID, Custody, Owned, Reach, carries
 from defectbot.flow.tracking import Outcomes, Suspicion, Tracker, Witness
 from defectbot.inference.definition import Definition, returned_by
+from defectbot.inference.results import reason_for_turning
 from defectbot.ir.steps import (
     Access,
     Assign,
@@ -167,6 +168,9 @@ def output(definition: Definition, index: int) -> Output:
     telling = [each for each in unset if written and difference(each.returned, returned_by(written))]
     # An exit whose value is unknown is most likely a failure that callers do test for.
     telling = [each for each in telling if each.returned != ANYTHING]
+    telling = [
+        each for each in telling if reason_for_turning(definition, each.trail) != Nullness.BAD_ARGUMENT
+    ]
     if not telling:
         return Output()
     return Output(

@@ -62,7 +62,7 @@ def _null_returns(definition: Definition, paths: Paths, exits: list[Witness]) ->
         assert isinstance(witness.fault, Return)
         value = witness.fault.value
         if value == 0:
-            yield _reason_for_turning(definition, witness.trail), witness.fault.token
+            yield reason_for_turning(definition, witness.trail), witness.fault.token
         elif isinstance(value, Place) and is_plain_local(value) and intersection(witness.returned, ZERO):
             returned[value] = None
     starts = null_starts(graph, set(returned), is_asserted)
@@ -74,7 +74,7 @@ def _null_returns(definition: Definition, paths: Paths, exits: list[Witness]) ->
             call = calls[witness.origin]
             turns = _guard_of(graph, witness.origin) or witness.trail
             yield (
-                callees.result(call).null if call else _reason_for_turning(definition, turns),
+                callees.result(call).null if call else reason_for_turning(definition, turns),
                 witness.fault.token,
             )
 
@@ -86,7 +86,7 @@ def _guard_of(graph: Graph, step: Step) -> list[Assume]:
     return [each for each in steps[: steps.index(step) + 1] if isinstance(each, Assume)]
 
 
-def _reason_for_turning(definition: Definition, trail: Sequence[Step]) -> int:
+def reason_for_turning(definition: Definition, trail: Sequence[Step]) -> int:
     """The last test before a null is returned tells why."""
     test = next((step for step in reversed(trail) if isinstance(step, Assume)), None)
     if test is None or test.branch is not Branch.IF:

@@ -15,6 +15,7 @@ from defectbot.ir.steps import Access, Assume, Block, Branch, Call, Dereference,
 from defectbot.ir.values import DEREFERENCE, NOT_NULL, Operation, Place, Value, addressed
 from defectbot.syntax import prelude
 from defectbot.syntax.parser import first_token, last_token
+from defectbot.syntax.tokens import words, written_at
 
 _CASTS = frozenset({"static_cast", "const_cast", "reinterpret_cast"})
 _UNEVALUATED = frozenset({"typeid", "noexcept", "sizeof", "__alignof__", "__alignof"})
@@ -208,6 +209,9 @@ class Calls(Expressions):
 
     def _indirect_call(self, callee: Node, arguments: list[Node], use: Use) -> Value:
         last = self.tokens[last_token(callee)][0]
+        if not last.isidentifier() and not self.is_written(last_token(callee)):
+            # `#define lib_free (*lib_free_for_this_thread())`
+            last = words(self.function.outline.code[written_at(self.tokens[last_token(callee)]) :][:80])[0]
         name = f"*{last}" if last.isidentifier() else "*"
         values = self._arguments(arguments, _UNKNOWN, name)
         target = self.value(callee, Use.POINTER)

@@ -114,6 +114,8 @@ class Declarations(Conditions):
             variable.type_name = self.tokens[last_token(base)][0]
             variable.unsigned = kind is TypeKind.SCALAR and bool(_UNSIGNED.match(self.text(base)))
         first, last = first_token(declaration), last_token(declaration)
+        variable.to_const = any(text == "const" for text, _ in self.tokens[first : min(token - 1, first + 3)])
+        variable.from_macro = not self.is_written(token)
         excused = self.function.excused
         mark = bisect_left(excused, first)
         variable.excused = mark < len(excused) and excused[mark] <= last + (self.tokens[last][0] != ";")

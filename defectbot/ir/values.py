@@ -28,6 +28,8 @@ class Variable:
     token: int = 0
     type_name: str = ""
     unsigned: bool = False
+    to_const: bool = False
+    from_macro: bool = False
     depth: int = 0
     """How many scopes are open where it is declared."""
     excused: bool = False
@@ -93,6 +95,11 @@ def address_of(place: Place) -> Operation:
 def addressed(value: Value) -> Place | None:
     target = value.operands[0] if isinstance(value, Operation) and value.operator == ADDRESS else None
     return target if isinstance(target, Place) else None
+
+
+def is_named(place: Place) -> bool:
+    """Whether the function's author knows it by name."""
+    return place.variable.storage is not Storage.TEMPORARY and not place.variable.from_macro
 
 
 def is_pointer_step(step: str | Value) -> bool:

@@ -13,8 +13,10 @@ from typing import TYPE_CHECKING, TypeVar
 from defectbot.core.effects import Acquisition, Ending, Handling, NullArgument, Output, Result
 from defectbot.core.naming import sounds_final, sounds_like_trouble, unqualified
 from defectbot.core.summary import Summary
+from defectbot.core.types import TypeKind
 from defectbot.flow.callees import RESULT
 from defectbot.ir.steps import Call
+from defectbot.ir.values import Place
 from defectbot.project import questions
 from defectbot.project.answers import MAX_DEPTH, MAX_NAMESAKES, Subject, definitions_in
 from defectbot.project.guesses import guess, guess_for_receiver
@@ -27,6 +29,10 @@ if TYPE_CHECKING:
 
 Other = TypeVar("Other", bound=Shareable)
 
+_STANDARD_METHOD = re.compile(
+    r"\.(at|back|begin|c_str|data|end|erase|find|front|get|insert|push_back|reset|str|top)"
+)
+"""On an object of unknown class, these are more likely the standard library's than the project's."""
 _STAND_IN = re.compile(r"(?i)(^|[/_.-])(tests?|mocks?|stubs?|fakes?|examples?|fuzz\w*|wrap\w*)[/_.-]")
 
 
@@ -58,7 +64,11 @@ class UnitCallees:
         return self.ask(questions.RESULT_VALUES, call.callee, RESULT)
 
     def acquisition(self, call: Call, index: int) -> Acquisition:
-        return self.ask(questions.ACQUISITION, call.callee, index)
+        first = call.arguments[0] if len(call.arguments) > 1 else None
+        has_context = isinstance(first, Place) and first.variable.kind is TypeKind.POINTER
+        if call.callee.startswith("*") and has_context and not re.search(r"(?i)realloc|dup", call.callee):
+            return Acquisition()  # `pool->allocate(pool, size)`: the pool may go on owning it
+        return self.ask(questions.ACQUISITION, call.callee, index, len(call.arguments))
 
     def handling(self, call: Call, index: int) -> Handling:
         if index == RESULT:
@@ -116,7 +126,12 @@ class UnitCallees:
     def definers(self, name: str) -> tuple[list[str], bool]:
         """The files that may hold the definition, by linkage, and whether they lie outside this unit."""
         unit, last = self._unit, unqualified(name)
-        if not last or name.startswith("std::") or unit.names.is_virtual(name):
+        if (
+            not last
+            or _STANDARD_METHOD.fullmatch(name)
+            or name.startswith("std::")
+            or unit.names.is_virtual(name)
+        ):
             return [], False
         visible = [
             path

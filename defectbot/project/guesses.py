@@ -28,7 +28,8 @@ _HANDS_ITSELF_OVER = frozenset(
 
 
 def guess(question: Question[Answer], name: str, index: int, count: int, is_only_read: bool) -> Answer:
-    if renamed := _RENAMED.fullmatch(unqualified(name)):
+    renamed = _RENAMED.fullmatch(unqualified(name))
+    if renamed and not (renamed[1].lower() == "malloc" and count == 2):
         standard = library().answer(question, renamed[1].lower(), index)
         # It may well end the program rather than return null.
         return question.answer() if question.name == questions.RESULT_VALUES.name else standard
@@ -42,7 +43,10 @@ def guess(question: Question[Answer], name: str, index: int, count: int, is_only
 
 def _handling(name: str, count: int, is_only_read: bool) -> Handling:
     if sounds_releasing(name):
-        is_plain_free = count == 1 and words_of(name)[-1].endswith("free")
+        # A macro in capitals may clear its argument too, and `object->free(object)` may only empty it.
+        is_plain_free = (
+            count == 1 and words_of(name)[-1].endswith("free") and not name.isupper() and name != "*free"
+        )
         return Handling(released_when=ANYTHING if is_plain_free else NOTHING, may_release=True)
     if sounds_keeping(name):
         return Handling()

@@ -129,10 +129,11 @@ class VisibleNames:
             if name.startswith(("std::", "new(")) or (name in ("new", "delete") and not self._is_c)
             else self.prototypes(name)
         )
-        # In C++ a namesake is a method or an overload. In C it is the library's function, or stands in for it.
+        # In C++ a namesake is a method or an overload. In C it is the library's, or stands in for it.
         is_own = not name.startswith("::") and any(
             not self._is_c or "&" in "".join(each.parameters) for each in prototypes
         )
+        is_own |= name in self._outlines[0].contents.definitions
         if not is_own and (standard := library().summary(name)):
             return standard
         if not prototypes:

@@ -22,6 +22,8 @@ from defectbot.syntax.tokens import words
 if TYPE_CHECKING:
     from defectbot.project.project import Project
 
+_ONLY_C = re.compile(r"(?<!operator)(?<!operator )\b(?:new|delete|class|private|template)\s*(?:[,;)=]|->)")
+"""A keyword of C++ that names a variable. The C++ grammar may accept it, and then misreads it."""
 _OBJECTIVE_C = re.compile(r"\n[ \t]*@(?:interface|implementation|protocol)\b")
 
 Lowered = list[tuple[ParsedFunction, list[Graph]]]
@@ -113,7 +115,9 @@ class Unit:
 
     def _parse(self, region: Region) -> list[ParsedFunction]:
         """A header may be in either language. C++ comes first, since it assumes less of a call."""
-        is_c = self.path.endswith(C_SUFFIXES)
+        is_c = self.path.endswith(C_SUFFIXES) or (
+            self.path.endswith(".h") and bool(_ONLY_C.search(self.outline.code, region.start, region.end))
+        )
         try:
             return parse_function(self.outline, region, self._macros, cpp=not is_c)
         except Unanalysable as error:

@@ -14,7 +14,7 @@ from defectbot.flow.nullness import tested_pointer
 from defectbot.flow.ownership import Custody
 from defectbot.flow.tracking import Witness
 from defectbot.ir.steps import Assign, Assume, Branch, Call, Declare, Leave, Return
-from defectbot.ir.values import Place, Storage, Variable, is_symbol, places_in, show
+from defectbot.ir.values import Place, Variable, is_named, is_symbol, places_in, show
 from defectbot.rules.body import Body
 from defectbot.rules.measures import scaled
 from defectbot.rules.peers import has_a_releaser, share_released
@@ -79,12 +79,7 @@ def _is_vouched_for(leak: Leak, witness: Witness) -> bool:
 def _holder(leak: Leak, witness: Witness | None) -> Place | None:
     """The variable that held the value last, or on any path, if one did."""
     witnesses = [witness] if witness else leak.exits
-    named = [
-        place
-        for each in witnesses
-        for place in each.suspicion.holders
-        if place.variable.storage is not Storage.TEMPORARY
-    ]
+    named = [place for each in witnesses for place in each.suspicion.holders if is_named(place)]
     return min(named, key=lambda place: (place != leak.candidate.taker, place.variable.token), default=None)
 
 
@@ -119,7 +114,7 @@ def _proposal(body: Body, leak: Leak, witness: Witness) -> Proposal:
 
 
 def _is_proved(body: Body, leak: Leak, reading: Reading, facts: Facts) -> bool:
-    """The library gave it, only the library saw it, and one plain early exit skips the function's own release."""
+    """Only the library gave it and saw it, and one plain early exit skips the function's own release."""
     is_library = body.callees.summary
     return (
         all(is_library(call.callee).library for call in (leak.candidate.call, *reading.calls))

@@ -25,6 +25,7 @@ def general_facts(body: Body, place: Place) -> Facts:
     return {
         "c++": body.function.cpp,
         "test-code": bool(_TEST_CODE.search(body.unit.path)),
+        "file-has-main": "main" in body.unit.outline.contents.definitions,
         "static-function": "static" in region.prefix,
         "function-size": scaled(body.code.count("\n", region.body, region.end), 1000),
         f"variable-{variable.storage}": 1,

@@ -39,7 +39,7 @@ from defectbot.flow.nullness import Null, NullUse, source_call, suspects, tested
 from defectbot.flow.tracking import Witness
 from defectbot.ir.assertions import demand_of
 from defectbot.ir.steps import Access, Assign, Assume, Branch, Call, Dereference, Form, Step
-from defectbot.ir.values import Operation, Place, Storage, places_in
+from defectbot.ir.values import NOT_NULL, Operation, Place, Storage, places_in
 from defectbot.rules.body import Body
 from defectbot.rules.measures import scaled
 from defectbot.rules.peers import null_checks
@@ -250,6 +250,11 @@ def _source_facts(body: Body, call: Call) -> Facts:
         "callee-allocates": body.callees.acquisition(call, RESULT).source == Source.FRESH,
         "callee-looks-up": not _LOOKS_UP.isdisjoint(words_of(call.callee)),
         "callee-is-method": call.callee.startswith("."),
+        "constant-arguments": any(isinstance(each, int) or each == NOT_NULL for each in call.arguments),
+        "result-used-at-once": not any(step.value == call.result for step in body.graph.assignments),
+        "argument-is-a-counter": any(
+            step.form is Form.INCREMENT and step.place in call.arguments for step in body.graph.assignments
+        ),
         "callee-takes-nothing": not call.arguments,
         "callee-called-earlier": any(each.callee == call.callee for each in earlier),
         "argument-tested-earlier": not tested.isdisjoint(

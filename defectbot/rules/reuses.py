@@ -23,8 +23,19 @@ def _reuses(body: Body) -> list[tuple[Reuse, Proposal]]:
         (witness.kind, _proposal(body, tracker, witness, witness.kind))
         for tracker in suspects(body.graph, body.callees)
         for witness in body.witnesses(tracker)
-        if isinstance(witness.kind, Reuse)
+        if isinstance(witness.kind, Reuse) and not _empties_a_list(body, tracker, witness)
     ]
+
+
+def _empties_a_list(body: Body, tracker: Freed, witness: Witness) -> bool:
+    """`while (list->head) node_free(list->head);` relies on the callee to unlink the node."""
+    call, place, _ = tracker.release
+    is_shared = bool(place.path) or not place.variable.token
+    return (
+        is_shared
+        and witness.fault is call
+        and (call.callee == "delete" or not body.callees.summary(call.callee).library)
+    )
 
 
 def _proposal(body: Body, tracker: Freed, witness: Witness, reuse: Reuse) -> Proposal:

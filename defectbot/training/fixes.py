@@ -31,8 +31,9 @@ MAX_LINES = 30
 # Messages seldom tell a leak of memory from one of a descriptor, or a second release from a use.
 _LEAK = r"leak | (missing|forg[eo]t\w*(\sto)?)\s(\w+\s)?(free|f?close|delete|unref) | not\s(freed|closed)"
 _AFTER_RELEASE = r"""
-    (use|used|read|write|access\w*)[\s_-]after[\s_-](free|delet|clos|releas) | \buaf\b | dangling\s(pointer|ptr)
-    | double[\s_-]?(free|delet|f?clos) | (free|clos|delet)\w*\s(\w+\s){0,2}twice | (already\s)?freed\s(memory|pointer)
+    (use|used|read|write|access\w*)[\s_-]after[\s_-](free|delet|clos|releas) | \buaf\b
+    | dangling\s(pointer|ptr) | freed\s(memory|pointer)
+    | double[\s_-]?(free|delet|f?clos) | (free|clos|delet)\w*\s(\w+\s){0,2}twice
 """
 _WORDING = {
     NULL_DEREFERENCE: r"""

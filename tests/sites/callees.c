@@ -143,3 +143,16 @@ int ok_later_test_is_for_another_value(struct node *n) {
         n = NULL;
     return n ? key : 0;
 }
+
+static int size_of(struct queue *queue, int *out) {
+    if (!queue)
+        return -1;
+    *out = queue->size;
+    return 0;
+}
+
+int ok_unset_only_for_a_bad_argument(struct queue *queue) {
+    int size;
+    size_of(queue, &size);
+    return size;
+}

@@ -278,3 +278,35 @@ int ok_look_up_is_no_allocation(struct list *list) {
     unseen_free(n);
     return 0;
 }
+
+struct pool { void *(*malloc)(struct pool *pool, int size); };
+
+int ok_pool_owns_what_it_gives(struct pool *pool) {
+    char *text = pool->malloc(pool, 8);
+    return text != NULL;
+}
+
+void ok_result_takes_the_place_of_the_argument(void) {
+    char *text = strdup("a");
+    text = unseen_extended(text, "b");
+    free(text);
+}
+
+int ok_cleared_after_it_was_handed_over(struct list *list) {
+    char *key = strdup("k");
+    if (unseen_set_key(list, key) < 0)
+        goto out;
+    key = NULL;
+out:
+    free(key);
+    return 0;
+}
+
+#define CHECKED_ALLOC(size) ({ void *block = malloc(size); if (!block) abort(); block; })
+
+void ok_macro_has_a_variable_of_its_own(void) {
+    char *text = CHECKED_ALLOC(8);
+    free(text);
+    text = CHECKED_ALLOC(9);
+    free(text);
+}

@@ -127,3 +127,8 @@ void ok_callee_unlinks_what_it_frees(struct node *owner) {
     while (owner->next)
         remove_next(owner, owner->next);
 }
+
+void ok_each_release_shortens_the_list(struct node *owner) {
+    while (owner->next)
+        finish(owner->next);
+}
