@@ -14,9 +14,9 @@ from defectbot.scoring.model import Model
 from defectbot.training import fitting
 from defectbot.training.calibration import decide, platt, threshold
 from defectbot.training.corpus import ListedProject
-from defectbot.training.evaluation import average_precision
+from defectbot.training.evaluation import Setting, average_precision, false_alarms
 from defectbot.training.labels import Source
-from defectbot.training.names import DEAD_STORE, NULL_DEREFERENCE, Variant
+from defectbot.training.names import DEAD_STORE, DOUBLE_FREE, NULL_DEREFERENCE, Variant
 from defectbot.training.revisions import Observation
 from defectbot.training.rows import Row, row_store
 from defectbot.training.survey import Survey, survey_store
@@ -30,9 +30,9 @@ PROJECTS = [
 ROWS = [
     Row(project.name, project.split, site, defect, Source.AUDIT)
     for project in PROJECTS
-    for site, defect in telltale_sites(120, project.name)
+    for site, defect in telltale_sites(210, project.name)
 ]
-UNSEEN = list(telltale_sites(90, "unseen"))
+UNSEEN = list(telltale_sites(350, "unseen"))
 
 
 @pytest.fixture(scope="module")
@@ -90,7 +90,8 @@ def test_score_does_not_depend_on_the_batch(work, monkeypatch):
 
 
 def test_evaluation_compares_every_setting(work, capsys):
-    run_step("evaluate", *where(work), "--model", work / "model")
+    run_step("evaluate", *where(work), "--model", work / "model", "--plot", work / "curves.png")
+    assert (work / "curves.png").read_bytes().startswith(b"\x89PNG")
     output = capsys.readouterr().out
     assert "| null-dereference | flow: best fact filter | 100% " in output
     assert "| null-dereference | proved or `tested` >= 0.25 |" in output
@@ -152,6 +153,21 @@ def test_a_handful_of_lucky_sites_sets_no_threshold():
 def test_blocking_needs_thirty_verdicts_and_a_rule_that_may_block(rule, verdicts, blocks):
     verdict = decide(rule, [(3.0, True), (-3.0, False)] * (verdicts // 2), 0.8, 0.9).verdict(3.0)
     assert (verdict.reportable, verdict.confident) == (True, blocks)
+
+
+def test_a_rule_with_few_verdicts_reports_by_its_kindred_but_does_not_block():
+    kindred = [(1.0, True), (-1.0, False)] * 30
+    assert not decide(DOUBLE_FREE, [], 0.8, 0.9).verdict(1.0).reportable
+    verdict = decide(DOUBLE_FREE, [], 0.8, 0.9, kindred).verdict(1.0)
+    assert (verdict.reportable, verdict.confident) == (True, False)
+
+
+def test_false_alarms_are_compared_at_equal_recall():
+    scored = [(0.9, True), (0.8, False), (0.7, True), (0.6, False), (0.5, False), (0.4, True)]
+    rows = [Row("a/b", "test", make_site(facts={"score": s}), defect, Source.AUDIT) for s, defect in scored]
+    flow = Setting("flow", lambda site: site.facts["score"] < 0.85)
+    model = Setting("model", lambda site: True, lambda site: site.facts["score"])
+    assert false_alarms(flow, model, rows) == (2, 3, 1)
 
 
 def test_calibration_follows_plentiful_data_and_is_shrunk_on_little():

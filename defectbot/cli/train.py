@@ -14,7 +14,7 @@ from defectbot.training.names import RULES, SPLITS, Variant
 if TYPE_CHECKING:
     from defectbot.training.corpus import Clone, ListedProject
 
-TRAIN_EXTRA = ("onnx", "torch", "tqdm")
+TRAIN_EXTRA = ("matplotlib", "onnx", "torch", "tqdm")
 LABELS = Path("benchmarks/labels")
 REPORT_PRECISION = 0.8
 BLOCK_PRECISION = 0.9
@@ -103,6 +103,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
     evaluate = add(_evaluate, corpus, model)
     evaluate.add_argument("--split", choices=SPLITS, default="test")
+    evaluate.add_argument("--plot", type=Path, metavar="FILE", help="also draw precision against recall")
     evaluate.add_argument("--audit", type=Path, metavar="CSV", help="only give the precision of this audit")
 
 
@@ -231,7 +232,12 @@ def _export(options: argparse.Namespace) -> None:
 def _evaluate(options: argparse.Namespace) -> None:
     """compare the model with the flow alone and with its variants"""
     from defectbot.scoring.model import Model
-    from defectbot.training.evaluation import print_agreement, print_audit, print_comparison
+    from defectbot.training.evaluation import (
+        print_agreement,
+        print_audit,
+        print_comparison,
+        settings_to_compare,
+    )
     from defectbot.training.rows import load_rows
     from defectbot.training.survey import surveyed_sites
 
@@ -240,7 +246,12 @@ def _evaluate(options: argparse.Namespace) -> None:
         return
     model = Model.load(options.model)
     rows = load_rows(_projects(options, ["validation", options.split]), options.work)
-    print_comparison(rows, options.split, options.work, model)
+    settings = settings_to_compare(rows, options.work, model)
+    print_comparison(rows, options.split, settings)
+    if options.plot:
+        from defectbot.training.plots import plot_precision_and_recall
+
+        plot_precision_and_recall(rows, options.split, settings, options.plot)
     surveyed = surveyed_sites(_projects(options, [options.split]), options.work)
     print_agreement([each.site for each in surveyed], options.split, options.work, model)
 

@@ -22,14 +22,18 @@ Scored = Sequence[tuple[float, bool]]
 """Each site's score, and whether it is a defect."""
 
 
-def decide(rule: str, margins: Scored, report_precision: float, block_precision: float) -> Decision:
-    calibrated = Decision(*platt(margins), audited_sites=len(margins))
+def decide(
+    rule: str, own: Scored, report_precision: float, block_precision: float, kindred: Scored = ()
+) -> Decision:
+    """`kindred` holds the sites of the other rule of its family, which eke out too few of its own."""
+    margins = own if len(own) >= MIN_VERDICTS_TO_BLOCK else [*own, *kindred]
+    calibrated = Decision(*platt(margins), audited_sites=len(own))
     confidences = [(calibrated.confidence(margin), defect) for margin, defect in margins]
     report = threshold(confidences, report_precision)
     if report is None and sum(c >= report_precision for c, _ in confidences) < MIN_SITES_ABOVE_A_THRESHOLD:
         # Too few sites score this high to show a precision either way, so the calibration speaks.
         report = report_precision
-    may_block = report is not None and rule != DEAD_STORE and len(margins) >= MIN_VERDICTS_TO_BLOCK
+    may_block = report is not None and rule != DEAD_STORE and len(own) >= MIN_VERDICTS_TO_BLOCK
     block = threshold(confidences, max(block_precision, report_precision)) if may_block else None
     return replace(calibrated, report=report, block=block)
 

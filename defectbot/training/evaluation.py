@@ -18,6 +18,8 @@ from defectbot.training.rows import Row
 from defectbot.training.tables import markdown_table, share
 
 ALL_RULES = "all"
+BEST_FLOW = "flow: best fact filter"
+FULL_MODEL = "full model"
 FACT_CUTS = (0.25, 0.5, 0.75)
 F_BETA = 0.5
 """A hook's false alarms cost more than its misses."""
@@ -67,43 +69,60 @@ def average_precision(scored: Sequence[tuple[float, bool]]) -> float | None:
     return area / hits if hits else None
 
 
-def print_comparison(rows: Sequence[Row], split: str, work: Path, model: Model) -> None:
+def settings_to_compare(rows: Sequence[Row], work: Path, model: Model) -> list[Setting]:
+    """The best fact filter is chosen on the validation rows among these."""
     validation = [row for row in rows if row.split == "validation" and row.source is Source.AUDIT]
-    filters = {rule: best_fact_filter(_of_rule(validation, rule)) for rule in RULES}
-    settings = [
-        Setting("flow: all sites", lambda site: True),
-        Setting("flow: proved only", lambda site: site.proved),
-        Setting("flow: best fact filter", lambda site: f(site) if (f := filters[site.rule]) else site.proved),
-        _model_setting("logistic regression", Model.load(variant_folder(work, Variant.LOGISTIC))),
-        _model_setting("path contexts alone", Model.load(variant_folder(work, Variant.CONTEXTS))),
-        _model_setting("full model", model),
-        Setting("full model, blocking", lambda site: model.verdict(site).confident),
-    ]
-    audited = [row for row in rows if row.split == split and row.source is Source.AUDIT]
-    table = [
-        (rule, setting.name, *_figures(setting, _of_rule(audited, rule)))
-        for rule in (*RULES, ALL_RULES)
-        for setting in settings
-    ]
-    print(f"## Audited {split} sites (model-labelled), with 95% Wilson intervals\n")
-    print(markdown_table(("Kind", "Setting", "Precision", "Recall", "Average precision"), table))
+    filters = {rule: best_fact_filter(of_rule(validation, rule)) for rule in RULES}
     print(
         markdown_table(
             ("Kind", "Best fact filter on validation"), [(r, f or "proved") for r, f in filters.items()]
         )
     )
+    return [
+        Setting("flow: all sites", lambda site: True),
+        Setting("flow: proved only", lambda site: site.proved),
+        Setting(BEST_FLOW, lambda site: f(site) if (f := filters[site.rule]) else site.proved),
+        _model_setting("logistic regression", Model.load(variant_folder(work, Variant.LOGISTIC))),
+        _model_setting("path contexts alone", Model.load(variant_folder(work, Variant.CONTEXTS))),
+        _model_setting(FULL_MODEL, model),
+        Setting("full model, blocking", lambda site: model.verdict(site).confident),
+    ]
+
+
+def print_comparison(rows: Sequence[Row], split: str, settings: Sequence[Setting]) -> None:
+    audited = [row for row in rows if row.split == split and row.source is Source.AUDIT]
+    kinds = [rule for rule in (*RULES, ALL_RULES) if of_rule(audited, rule)]
+    table = [
+        (rule, each.name, *_figures(each, of_rule(audited, rule))) for rule in kinds for each in settings
+    ]
+    print(f"## Audited {split} sites (model-labelled), with 95% Wilson intervals\n")
+    print(markdown_table(("Kind", "Setting", "Precision", "Recall", "Average precision"), table))
+
+    flow, model = (next(each for each in settings if each.name == name) for name in (BEST_FLOW, FULL_MODEL))
+    print(f"## False alarms on the audited {split} sites, at the recall of the best fact filter\n")
+    at_equal_recall = [(rule, *false_alarms(flow, model, of_rule(audited, rule))) for rule in kinds]
+    print(markdown_table(("Kind", "Defects found", "Best fact filter", "Full model"), at_equal_recall))
 
     fixed = [row for row in rows if row.split == split and row.source is Source.FIX]
-    groups = [_of_rule(fixed, rule) for rule in (*RULES, ALL_RULES)]
+    groups = [of_rule(fixed, rule) for rule in (*RULES, ALL_RULES)]
     recalls = [
-        (
-            setting.name,
-            *(share(sum(setting.reports(row.site) for row in group), len(group)) for group in groups),
-        )
-        for setting in settings
+        (each.name, *(share(sum(each.reports(row.site) for row in group), len(group)) for group in groups))
+        for each in settings
     ]
     print(f"## Recall on the mined {split} fixes for which the flow proposes a site\n")
     print(markdown_table(("Setting", *RULES, ALL_RULES), recalls))
+
+
+def false_alarms(flow: Setting, model: Setting, rows: Sequence[Row]) -> tuple[int, int, int]:
+    """The defects that the flow setting finds, its false alarms, and the model's on finding as many."""
+    assert model.confidence
+    passed = [row.defect for row in rows if flow.reports(row.site)]
+    found = alarms = 0
+    for _, defect in sorted((-model.confidence(row.site), row.defect) for row in rows):
+        if found == sum(passed):
+            break
+        found, alarms = found + defect, alarms + (not defect)
+    return found, passed.count(False), alarms
 
 
 def print_agreement(sites: Sequence[Site], split: str, work: Path, model: Model) -> None:
@@ -134,7 +153,7 @@ def _model_setting(name: str, model: Model) -> Setting:
     )
 
 
-def _of_rule(rows: Sequence[Row], rule: str) -> list[Row]:
+def of_rule(rows: Sequence[Row], rule: str) -> list[Row]:
     return [row for row in rows if rule in (row.site.rule, ALL_RULES)]
 
 

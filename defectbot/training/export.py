@@ -19,7 +19,7 @@ from defectbot.scoring.model import CONFIG_FILE, NETWORK_FILE, VOCABULARY_FILE, 
 from defectbot.training.calibration import decide
 from defectbot.training.fitting import Fitted, load_fitted
 from defectbot.training.labels import Source
-from defectbot.training.names import RULES, Variant
+from defectbot.training.names import RULES, Variant, family_of
 from defectbot.training.rows import Row
 from defectbot.training.tables import markdown_table
 from defectbot.training.workspace import write_atomically
@@ -52,10 +52,18 @@ def export(
 
     model = Model(int8_network, fitted.vocabulary, fitted.config)
     audited = [r for r in rows if r.split == "validation" and r.source is Source.AUDIT and not r.site.proved]
+    scored = {
+        rule: [(model.margin(r.site), r.defect) for r in audited if r.site.rule == rule] for rule in RULES
+    }
     decisions = {}
     for rule in RULES:
-        margins = [(model.margin(row.site), row.defect) for row in audited if row.site.rule == rule]
-        decisions[rule] = decide(rule, margins, report_precision[rule], block_precision[rule])
+        kindred = [
+            pair
+            for other in RULES
+            if other != rule and family_of(other) == family_of(rule)
+            for pair in scored[other]
+        ]
+        decisions[rule] = decide(rule, scored[rule], report_precision[rule], block_precision[rule], kindred)
 
     files = {
         NETWORK_FILE: int8_network,

@@ -18,6 +18,7 @@ from tqdm import tqdm
 from defectbot.core.errors import UsageError
 from defectbot.scoring.config import CLEAN, ModelConfig
 from defectbot.scoring.features import Vocabulary, encode
+from defectbot.training.calibration import platt
 from defectbot.training.labels import Source
 from defectbot.training.names import DEAD_STORE, RULES, Variant
 from defectbot.training.network import SIZES, Network
@@ -86,8 +87,6 @@ class Trainee(nn.Module):
     def loss(self, batch: Batch) -> Tensor:
         """Weighted cross-entropy, summed over the sites."""
         opinions = self.network.opinions(batch.contexts, batch.facts, batch.rule)
-        if not self.training:
-            opinions = opinions.mean(0, keepdim=True)
         losses = -opinions.log_softmax(2).mean(0).gather(1, batch.target.unsqueeze(1)).squeeze(1)
         return (losses * batch.weight).sum()
 
@@ -102,9 +101,13 @@ class Trainee(nn.Module):
 
 def fit(rows: Sequence[Row], variant: Variant, work: Path, epochs: int, seed: int) -> None:
     train = [row for row in rows if row.split == "train"]
-    validation = [row for row in rows if row.split == "validation" and not row.site.proved]
+    validation = [
+        r for r in rows if r.split == "validation" and r.source is Source.AUDIT and not r.site.proved
+    ]
     if not train or not validation:
-        raise UsageError("fitting needs labelled sites in both the train and the validation split")
+        raise UsageError(
+            "fitting needs labelled sites in the train split, and audited ones in the validation split"
+        )
     vocabulary, config = _inputs(train, variant)
     training_set, validation_set = (
         Batch.of(train, vocabulary, config),
@@ -128,8 +131,7 @@ def fit(rows: Sequence[Row], variant: Variant, work: Path, epochs: int, seed: in
     progress = tqdm(remaining, desc=f"fit {variant}", unit="epoch", initial=state["epoch"], total=epochs)
     for epoch in progress:
         _train_epoch(trainee, optimiser, training_set)
-        with torch.no_grad():
-            loss = float(trainee.eval().loss(validation_set) / validation_set.weight.sum())
+        loss = _calibrated_loss(trainee.network, validation_set)
         progress.set_postfix(validation=f"{loss:.4f}")
         if loss < state["best_loss"]:
             state |= {
@@ -167,6 +169,19 @@ def _train_epoch(trainee: Trainee, optimiser: torch.optim.Optimizer, data: Batch
         optimiser.zero_grad()
         torch.autograd.backward(loss)
         optimiser.step()
+
+
+def _calibrated_loss(network: Network, data: Batch) -> float:
+    """Mining sets its own share of defects, so an epoch is judged after calibration, as in export."""
+    with torch.no_grad():
+        logits = network.eval()(data.contexts, data.facts, data.rule)
+    margins = logits.gather(1, data.rule.unsqueeze(1)).squeeze(1) - logits[:, 0]
+    total = 0.0
+    for rule in set(data.rule.tolist()):
+        own, defects = margins[data.rule == rule], data.target[data.rule == rule] != 0
+        slope, intercept = platt(list(zip(own.tolist(), defects.tolist(), strict=True)))
+        total += float(nn.functional.softplus((slope * own + intercept) * (1 - 2 * defects.float())).sum())
+    return total / len(data.rule)
 
 
 def _weight(row: Row) -> float:

@@ -18,6 +18,8 @@ RULES = (
     USE_AFTER_FREE,
     DOUBLE_FREE,
 )
+KINDRED = {RESOURCE_LEAK: MEMORY_LEAK, DOUBLE_FREE: USE_AFTER_FREE}
+"""Rules that one analysis proposes with the same facts, so that each can learn from the other's labels."""
 SPLITS = ("train", "validation", "test")
 
 
@@ -25,3 +27,7 @@ class Variant(StrEnum):
     LOGISTIC = "logistic"
     CONTEXTS = "contexts"
     FULL = "full"
+
+
+def family_of(rule: str) -> str:
+    return KINDRED.get(rule, rule)

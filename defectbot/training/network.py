@@ -7,6 +7,7 @@ from torch import Tensor, nn
 
 from defectbot.scoring.config import ModelConfig
 from defectbot.scoring.features import FIRST_ENTRY, PADDING, UNKNOWN, Vocabulary
+from defectbot.training.names import family_of
 
 SIZES = {"embedding": 16, "code": 24, "hidden": 32, "members": 3}
 CONTEXTS_KEPT_IN_TRAINING = 48
@@ -61,15 +62,14 @@ class Member(nn.Module):
         first = nn.Linear(config.sizes["code"] + classes + len(config.facts), hidden)
         self.head = nn.Sequential(first, nn.ReLU(), nn.Dropout(HIDDEN_DROPOUT), output)
 
-    def forward(self, contexts: Tensor, facts: Tensor, rule: Tensor, kind: Tensor) -> Tensor:
-        logits: Tensor = self.head(
-            torch.cat([self.code(contexts, rule), kind, self.fact_dropout(facts)], dim=1)
-        )
-        return logits
+    def forward(self, contexts: Tensor, facts: Tensor, family: Tensor, kind: Tensor) -> Tensor:
+        inputs = torch.cat([self.code(contexts, family), kind, self.fact_dropout(facts)], dim=1)
+        correction: Tensor = self.head(inputs).gather(1, family.unsqueeze(1))
+        return correction
 
 
 class Network(nn.Module):
-    """Logistic regression on each rule's facts, corrected by the mean of the members."""
+    """Logistic regression on each family's facts, corrected by the mean of the members."""
 
     def __init__(self, config: ModelConfig, vocabulary: Vocabulary) -> None:
         super().__init__()
@@ -80,17 +80,19 @@ class Network(nn.Module):
         prior[:, 0] = 0
         self.prior = nn.Parameter(prior)
         self.fact_weights = nn.Parameter(torch.zeros(classes, len(config.facts)))
+        self.families = nn.Buffer(
+            torch.tensor([config.labels.index(family_of(label)) for label in config.labels])
+        )
         self.members = nn.ModuleList(Member(config, vocabulary) for _ in range(config.sizes["members"]))
 
     def opinions(self, contexts: Tensor, facts: Tensor, rule: Tensor) -> Tensor:
         """Logits by member, site and class. Each member has its own loss, to keep them independent."""
         kind = (rule.unsqueeze(1) == self.classes).float()
-        linear = self.prior[rule]
+        linear, family = self.prior[rule], self.families[rule]
         if self.fact_weights.numel():
-            linear = linear + kind * (self.fact_weights[rule] * facts).sum(1, keepdim=True)
-        return torch.stack(
-            [linear + member(contexts, facts, rule, kind) for member in self.members] or [linear]
-        )
+            linear = linear + kind * (self.fact_weights[family] * facts).sum(1, keepdim=True)
+        corrections = [kind * member(contexts, facts, family, kind) for member in self.members]
+        return torch.stack([linear + correction for correction in corrections] or [linear])
 
     def forward(self, contexts: Tensor, facts: Tensor, rule: Tensor) -> Tensor:
         return self.opinions(contexts, facts, rule).mean(0)
