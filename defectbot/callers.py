@@ -56,7 +56,7 @@ class Callers:
         olds = [
             each for each in self._edits.of_file(function.path).old_functions if each.name == function.name
         ]
-        if not olds:
+        if not olds or not self._may_have_unchanged_callers(function):
             return None
         old_lines, new_lines = squeezed(olds[0].lines), squeezed(function.lines)
         changes = [
@@ -82,6 +82,14 @@ class Callers:
             function, Evidence(function.first_line + offset, column, len(text.strip()), note, function.path)
         )
 
+    def _may_have_unchanged_callers(self, function: Function) -> bool:
+        changed = self._edits.of_file(function.path).new_functions
+        return not self._is_private(function) or any(each not in changed for each in self._callers(function))
+
+    def _is_private(self, function: Function) -> bool:
+        is_static = "static" in self._edits.after.unit(function.path).functions[function.index].region.prefix
+        return is_static and "::" not in function.name and not function.path.endswith(HEADER_SUFFIXES)
+
     def _breach(self, function: Function, words: Collection[str]) -> Breach | None:
         try:
             before, after = (side.unit(function.path) for side in (self._edits.before, self._edits.after))
@@ -100,16 +108,13 @@ class Callers:
 
     def _callers(self, function: Function) -> Iterator[Function]:
         after = self._edits.after
-        unit, names = after.unit(function.path), identifiers(function.name)[-1:]
-        is_private = "static" in unit.functions[function.index].region.prefix and not function.path.endswith(
-            HEADER_SUFFIXES
-        )
-        paths = {function.path} if is_private and "::" not in function.name else set(after.tree.search(names))
+        names, is_private = identifiers(function.name)[-1:], self._is_private(function)
+        paths = {function.path} if is_private else set(after.tree.search(names))
         if macros := [macro for path in sorted(paths) for macro in after.macros_using(path, names[0])]:
             names += macros
             paths |= set() if is_private else set(after.tree.search(macros))
         calls = re.compile(rf"\b(?:{'|'.join(map(re.escape, names))})\b")
-        for path in self._checked(paths):
+        for path in paths if is_private else self._checked(paths):
             file = after.file(path)
             if file.failure:
                 self.skipped.append(Skip(path, None, f"it calls `{names[0]}`, but {file.failure}"))

@@ -5,8 +5,8 @@ A fact is dropped as soon as no later test could consult it, so the bound on sta
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import reduce
 
 from defectbot.core.errors import Unanalysable
@@ -14,7 +14,8 @@ from defectbot.core.ranges import ANYTHING, NOTHING, Range, union
 from defectbot.flow import facts as known
 from defectbot.flow.callees import Callees
 from defectbot.flow.facts import Facts, Same
-from defectbot.flow.solver import Bits, Direction, Effect, solve
+from defectbot.flow.relevance import relevance_in
+from defectbot.flow.solver import Direction, solve
 from defectbot.flow.states import State, Trail, add, unwind
 from defectbot.flow.tracking import MOST_STATES, Tracker, Witness
 from defectbot.ir.steps import (
@@ -30,7 +31,7 @@ from defectbot.ir.steps import (
     Return,
     Step,
 )
-from defectbot.ir.values import Operation, Place, Value, places_in, variable_bits
+from defectbot.ir.values import Operation, Place, Value, places_in
 
 # How many states a block may hold for each suspicion, by how much work the search has taken so far.
 STATE_BOUNDS = ((15_000, MOST_STATES), (40_000, 3))
@@ -57,17 +58,7 @@ class Paths:
             call: ((1, 2**64),) for call in graph.calls if call.callee == "new"
         }
         self._asked_ending: set[Call] = set()
-        self.turns: dict[Step, int] = {}
-        for block in graph.blocks:
-            last_call = [step for step in block.steps if isinstance(step, Call)][-1:]
-            for step in block.steps:
-                if isinstance(step, Assume) or (step in last_call and last_call[0].result is None):
-                    self.turns[step] = 1 << len(self.turns)
-        sites = Counter(result for result, _ in {(call.result, call.token) for call in graph.calls})
-        self.repeated_calls = {result for result, count in sites.items() if count > 1}
-        self._bits: dict[Value, int] = {}
-        self.consulted = self._consulted_places()
-        self.tested_later = Bits(graph, Direction.BACKWARD, self._test_effect)
+        self.relevance = relevance_in(graph, returns_matter=for_callers)
 
     def witnesses(self, tracker: Tracker) -> list[Witness]:
         """Callees are read only where they bear on a witness, which is then sought again."""
@@ -102,39 +93,6 @@ class Paths:
             self.results[call] = self.callees.result(call).values if asks else ANYTHING
         return any(self.results[call] != ANYTHING for call in fresh)
 
-    def bits(self, value: Value) -> int:
-        if value not in self._bits:
-            self._bits[value] = variable_bits(value)
-        return self._bits[value]
-
-    def _consulted_value(self, step: Step) -> Value:
-        if isinstance(step, Assume):
-            return step.condition
-        return step.value if self._for_callers and isinstance(step, Return) else None
-
-    def _consulted_places(self) -> set[Place]:
-        """A place tested once, and never given a value here, correlates with nothing."""
-        tests: dict[Place, set[int]] = defaultdict(set)
-        for step in self.graph.steps:
-            for place in places_in(self._consulted_value(step)):
-                tests[place].add(step.token)
-        for step in reversed(self.graph.assignments * 2):
-            if step.value is not None and step.place in tests:
-                tests[step.place].add(~step.token)
-                for place in places_in(step.value):
-                    tests[place] |= tests[step.place]
-        return {place for place, tokens in tests.items() if len(tokens) > 1}
-
-    def _test_effect(self, step: Step) -> Effect | None:
-        if isinstance(step, Assume | Return):
-            return self.bits(self._consulted_value(step)), 0
-        if isinstance(step, Assign):
-            feeds = self.bits(step.value) if step.place in self.consulted else 0
-            return feeds, 0 if step.place.path else step.place.variable.bit
-        if isinstance(step, Call) and isinstance(step.result, Place):
-            return 0, step.result.variable.bit
-        return None
-
 
 def _parts(value: Value) -> Iterator[Value]:
     if isinstance(value, Place | Operation):
@@ -144,7 +102,17 @@ def _parts(value: Value) -> Iterator[Value]:
             yield from _parts(operand)
 
 
-_FAULT_AHEAD, _START_AHEAD = 1, 2
+def _leading_to(graph: Graph, is_wanted: Callable[[Step], bool]) -> set[Block]:
+    found: set[Block] = set()
+    for start in reversed(graph.blocks):
+        if start not in found and any(map(is_wanted, start.steps)):
+            found.add(start)
+            pending = [start]
+            while pending:
+                fresh = [block for block in pending.pop().predecessors if block not in found]
+                found.update(fresh)
+                pending += fresh
+    return found
 
 
 class _Search:
@@ -154,15 +122,13 @@ class _Search:
         self._paths = paths
         self._tracker = tracker
         self._work = paths.work // EARLIER_SEARCHES_DISCOUNT
-        self._own_bits = reduce(int.__or__, map(paths.bits, tracker.watched), 0)
-        self._ahead = Bits(paths.graph, Direction.BACKWARD, self._ahead_effect)
+        self._relevance = paths.relevance
+        self._own_bits = reduce(int.__or__, (self._relevance.bits[place] for place in tracker.watched), 0)
+        self._before_a_fault = _leading_to(paths.graph, tracker.may_fault)
+        self._before_a_start = _leading_to(paths.graph, tracker.may_start)
         self._worth_keeping: dict[Value, bool] = {}
         self._done: dict[Block, list[State]] = {}
         self.faults: dict[tuple[Step, Hashable], list[State]] = defaultdict(list)
-
-    def _ahead_effect(self, step: Step) -> Effect | None:
-        bits = _FAULT_AHEAD * self._tracker.may_fault(step) | _START_AHEAD * self._tracker.may_start(step)
-        return (bits, 0) if bits else None
 
     def initial(self, block: Block) -> list[State] | None:
         return None if block.index else [State(None, self._tracker.given)]
@@ -186,7 +152,7 @@ class _Search:
 
     def _run(self, block: Block, start: int, state: State, forks: list[tuple[int, State]]) -> State | None:
         """The state at the block's end. A call with several outcomes adds them to `forks` instead."""
-        tracker, turns = self._tracker, self._paths.turns
+        tracker, turns = self._tracker, self._relevance.turns
         suspicion, facts, necessary, trail, cost, blurred = state
         for index in range(start, len(block.steps)):
             step = block.steps[index]
@@ -226,20 +192,20 @@ class _Search:
             ends_loop = not step.holds and step.branch in (Branch.LOOP, Branch.LOOP_ENTRY)
             return known.assume(facts, step.condition, step.holds, ends_loop)
         if isinstance(step, Assign):
-            is_followed = step.place in paths.consulted or step.place in self._tracker.watched
+            is_followed = step.place in self._relevance.consulted or step.place in self._tracker.watched
             return known.assign(facts, step.place, step.value if is_followed else None)
         if isinstance(step, Call):
             if step in paths.dead_ends:
                 return None
             if step.result in facts and (
-                isinstance(step.result, Place) or step.result not in paths.repeated_calls
+                isinstance(step.result, Place) or step.result not in self._relevance.repeated_calls
             ):
                 facts = {subject: fact for subject, fact in facts.items() if subject != step.result}
             if (numbers := paths.results.get(step, ANYTHING)) != ANYTHING:
                 self._worth_keeping[step.result] = True
                 return known.narrow(facts, step.result, numbers)
         elif isinstance(step, Dereference):
-            if step.pointer in paths.consulted and not step.callee:
+            if step.pointer in self._relevance.consulted and not step.callee:
                 return known.assume(facts, step.pointer, True) or facts
         elif isinstance(step, Declare):
             return known.forget(facts, Place(step.variable))
@@ -248,37 +214,39 @@ class _Search:
         return facts
 
     def join(self, known: list[State] | None, incoming: list[State], block: Block) -> list[State] | None:
-        ahead = self._ahead.leaving(block)
-        if not ahead & _FAULT_AHEAD:
+        if block not in self._before_a_fault:
             return None
-        live = self._paths.tested_later.leaving(block) | self._own_bits
+        live = self._relevance.tested_later[block.index] | self._own_bits
         states = list(known or ())
         changed = False
         bound = next((bound for work, bound in STATE_BOUNDS if self._work < work), 1)
         for state in incoming:
-            if state.suspicion or ahead & _START_AHEAD:
+            if state.suspicion or block in self._before_a_start:
                 self._spend(len(states) // 2 + len(state.facts) // 8)
                 most = min(bound, self._tracker.most_states(state.suspicion), self._paths.most_states)
                 changed |= add(states, state._replace(facts=self._trimmed(state.facts, live)), most)
         return states if changed else None
 
     def _trimmed(self, facts: Facts, live: int) -> Facts:
-        bits = self._paths.bits
+        bits, worth = self._relevance.bits, self._worth_keeping
         for subject, fact in facts.items():
-            if isinstance(fact, Same) and bits(subject) & live:
-                live |= bits(fact.value)
-        kept = {
-            subject: fact
-            for subject, fact in facts.items()
-            if not bits(subject) & ~live and self._is_worth_keeping(subject)
-        }
-        return facts if len(kept) == len(facts) else kept
+            if type(fact) is Same and bits[subject] & live:
+                live |= bits[fact.value]
+        dead = ~live
+        useless = [
+            each
+            for each in facts
+            if bits[each] & dead or not (worth.get(each) or self._is_worth_keeping(each))
+        ]
+        return (
+            {subject: fact for subject, fact in facts.items() if subject not in useless} if useless else facts
+        )
 
     def _is_worth_keeping(self, subject: Place | Operation) -> bool:
         if subject not in self._worth_keeping:
             places = list(places_in(subject))
             self._worth_keeping[subject] = any(place in self._tracker.watched for place in places) or all(
-                place in self._paths.consulted for place in places
+                place in self._relevance.consulted for place in places
             )
         return self._worth_keeping[subject]
 
@@ -295,7 +263,7 @@ class _Search:
                     returned, known.range_of(known.resolve(fault.value, state.facts), state.facts)
                 )
         trail = list(unwind(best.trail))[::-1]
-        unavoidable = [step for step in dict.fromkeys(trail) if self._paths.turns[step] & necessary]
+        unavoidable = [step for step in dict.fromkeys(trail) if self._relevance.turns[step] & necessary]
         count = len({origin.token for origin in origins})
         return Witness(best.suspicion, fault, kind, trail, unavoidable, count, best.blurred, returned)
 

@@ -24,6 +24,7 @@ from defectbot.ir.steps import (
     Escape,
     Form,
     Keep,
+    Load,
     Return,
     Step,
 )
@@ -101,7 +102,8 @@ def null_argument(definition: Definition, index: int) -> NullArgument:
         parameter, {graph.steps[0]}, Changes(graph, definition.callees), definition.callees
     )
     tracker.given = {parameter: ZERO}
-    found = definition.paths(with_results=False).witnesses(tracker)
+    is_mentioned = any(isinstance(step, Load | Escape) and step.place == parameter for step in graph.steps)
+    found = definition.paths(with_results=False).witnesses(tracker) if is_mentioned else []
     uses = [each for each in found if isinstance(each.kind, NullUse)]
     if uses and len(uses) == len(found):
         return NullArgument(dereferenced=True, line=definition.line(uses[0].fault.token))
@@ -161,7 +163,10 @@ def output(definition: Definition, index: int) -> Output:
     parameter = definition.parameter(index)
     if parameter is None or parameter.variable.kind not in (TypeKind.POINTER, TypeKind.REFERENCE):
         return Output()
-    found = definition.paths().witnesses(_Target(parameter, definition.callees))
+    tracker = _Target(parameter, definition.callees)
+    found = definition.paths(with_results=False).search(tracker)
+    if {_UNSET, _SET} <= {each.kind for each in found}:
+        found = definition.paths().witnesses(tracker)
     unset, written, read = ([each for each in found if each.kind == kind] for kind in (_UNSET, _SET, _READ))
     if read:
         return Output(read_first=len(read) == len(found), line=definition.line(read[0].fault.token))

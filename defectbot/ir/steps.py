@@ -186,6 +186,8 @@ class Graph:
         self.variables = variables
         self.parameters = parameters
         """In order, with None for one that has no name."""
+        self.derived: dict[object, object] = {}
+        """What analyses have worked out from the graph alone."""
         self.blocks = _reverse_postorder(entry)
         for index, block in enumerate(self.blocks):
             block.index = index

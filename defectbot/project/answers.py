@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 
 MAX_DEPTH = 9
 MAX_BODY_CHARACTERS = 16_000
+MAX_BLOCKS = 400
 MAX_NAMESAKES = 6
 WRAPPER_CHARACTERS = 300
 """A body this short uses up one level of depth, whatever the question."""
@@ -132,6 +133,8 @@ class Answers:
                 raise Unanalysable("too deep or too long")
             unit = self._unit(subject.path)
             for function, graphs in unit.lowered(region):
+                if len(graphs[0].blocks) > MAX_BLOCKS:
+                    raise Unanalysable("too many branches")
                 line = partial(_line, unit.path, function)
                 is_pointer = unit.names.result_kind(region.prefix) is TypeKind.POINTER
                 definition = Definition(graphs[0], unit.callees.within(left), function.cpp, is_pointer, line)
