@@ -16,7 +16,7 @@ BANNER_BYTES = 1500
 FILES_A_RUN = 10
 """Neighbours call the same functions, so a run of them pays for each summary once."""
 
-_FOREIGN_FOLDER = re.compile(
+FOREIGN_FOLDER = re.compile(
     r"""(^|/)(
         vendor(ed)? | (third|3rd)[_-]?party | extern(als?)? | ext | deps | bundled | subprojects | contrib
         | gnulib | ccan | g(oogle)?test | gmock | [^/]*generated[^/]* | (auto)?gen
@@ -57,7 +57,7 @@ def shuffled_runs(paths: Collection[str], seed: int) -> list[str]:
 def _own_files(history: History, revision: Revision) -> set[str]:
     sources = {path for path in revision.tree.paths() if path.endswith(SOURCE_SUFFIXES)}
     sources -= history.vendored_or_generated(revision.commit, sources)
-    return {path for path in sources if not _FOREIGN_FOLDER.search(path)}
+    return {path for path in sources if not FOREIGN_FOLDER.search(path)}
 
 
 def _earlier_paths(later: Collection[str], earlier: set[str]) -> dict[str, str]:
