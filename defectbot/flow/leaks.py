@@ -78,7 +78,8 @@ def _is_plausible(
         return acquisition.resource == Resource.DESCRIPTOR or (
             is_pointer and taker.variable.kind is not TypeKind.SCALAR
         )
-    if acquisition.source == Source.BORROWED or sounds_borrowing(name):
+    is_accessor = sounds_borrowing(name) or (name.startswith(".") and not sounds_acquiring(name))
+    if acquisition.source == Source.BORROWED or is_accessor:
         return False
     plain_releases = [call for call in candidate.releases if len(call.arguments) == 1 and not call.receiver]
     if is_pointer:

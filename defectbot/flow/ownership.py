@@ -222,6 +222,8 @@ class Owned(Tracker):
             return self._gone(suspicion, Custody.KEPT)
         is_number = place.variable.kind is TypeKind.SCALAR and not place.path and step.value not in holders
         if is_number or not carries(step.value, holders):
+            if place in holders and is_indirect(place):
+                return self._gone(suspicion, Custody.KEPT)
             return suspicion._replace(holders=holders - {place}) if place in holders else suspicion
         if any(owns(each, place) for each in holders):
             return suspicion  # it points to itself

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from defectbot.core.effects import BORROWS, Handling, NullArgument, Nullness, Output
+from defectbot.core.effects import BORROWS, KEEPS, Handling, NullArgument, Nullness, Output
 from defectbot.core.ranges import ANYTHING, ZERO, Range, complement, difference
 from defectbot.core.types import TypeKind
 from defectbot.flow.callees import Callees
@@ -59,15 +59,15 @@ def handling(definition: Definition, index: int, reach: Reach = Reach.CALLERS) -
     first = Suspicion(graph.steps[0], frozenset([parameter]), Custody.HELD)
     tracker = Owned(graph, first, ANYTHING, definition.callees, reach, definition.cpp)
     exits = definition.paths(with_results=False).witnesses(tracker)
+    if not exits:
+        return KEEPS  # it returns only for null, as `die_on_error(error)` does
     custodies = {exit_of(each).custody for each in exits}
     gone = [each for each in exits if exit_of(each).custody in (*GONE, Custody.MOVED) or exit_of(each).output]
     released = [each for each in exits if exit_of(each).custody is Custody.RELEASED]
     releases = [call for call, effect in tracker.handlings.items() if effect.may_release]
     return Handling(
         known=Custody.LENT not in custodies and all(tracker.handlings[call].known for call in releases),
-        borrowed_when=_only(returned_by(each for each in exits if each not in gone), gone)
-        if exits
-        else ANYTHING,
+        borrowed_when=_only(returned_by(each for each in exits if each not in gone), gone),
         released_when=_only(returned_by(released), [each for each in exits if each not in released]),
         may_release=bool(custodies & {Custody.RELEASED, Custody.MAYBE_RELEASED, Custody.MOVED}),
         returned=any(exit_of(each).is_returned for each in exits),

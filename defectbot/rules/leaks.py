@@ -13,13 +13,13 @@ from defectbot.flow.leaks import Leak, exit_of, leaks, resource_of
 from defectbot.flow.nullness import tested_pointer
 from defectbot.flow.ownership import Custody
 from defectbot.flow.tracking import Witness
-from defectbot.ir.steps import Assign, Assume, Branch, Call, Declare, Leave, Return
+from defectbot.ir.steps import Assign, Assume, Call, Declare, Leave, Return
 from defectbot.ir.values import Place, Variable, is_named, is_symbol, places_in, show
 from defectbot.rules.body import Body
 from defectbot.rules.measures import scaled
 from defectbot.rules.peers import has_a_releaser, share_released
 from defectbot.rules.rule import Facts, Proposal
-from defectbot.rules.witness import Reading, is_in_macro
+from defectbot.rules.witness import Reading, is_in_macro, needs_an_exception
 
 # These toolkits' objects belong to a parent, or to the group that is open when they are made.
 _ADOPTED_TYPE = re.compile(r"(?:\w+::)*(?:[QK][A-Z][a-z]|wx[A-Z]|Fl_|Gtk::)")
@@ -56,8 +56,8 @@ def _is_adopted(body: Body, leak: Leak) -> bool:
 def _is_credible(body: Body, leak: Leak, witness: Witness) -> bool:
     if body.function.region.name == "main" and isinstance(witness.fault, Return):
         return False
-    if any(isinstance(step, Assume) and step.branch is Branch.CATCH for step in witness.trail):
-        return False  # which calls can throw is not known
+    if needs_an_exception(witness):
+        return False
     if exit_of(witness).custody is not Custody.LENT or _is_vouched_for(leak, witness):
         return True
     # An unknown callee may have kept it, but hardly if later code disposes of it and this exit is a failure.

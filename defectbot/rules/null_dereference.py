@@ -91,7 +91,9 @@ def _may_return_null(body: Body, call: Call) -> bool:
     ):
         return True
     takers = (step.place.variable for step in body.graph.assignments if step.value == call.result)
-    if not result.null and not any(variable.kind is TypeKind.POINTER for variable in takers):
+    if not result.null and not any(
+        each.kind is TypeKind.POINTER and each.type_name != "auto" for each in takers
+    ):
         return False  # an iterator is compared too
     peers = null_checks(body, call, result.line and result.line[0])
     count, share = _PEERS_NEEDED[Nullness(result.null)]

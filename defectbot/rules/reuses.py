@@ -11,7 +11,7 @@ from defectbot.flow.tracking import Witness
 from defectbot.ir.steps import Call, Dereference, Return
 from defectbot.rules.body import Body
 from defectbot.rules.rule import Facts, Proposal
-from defectbot.rules.witness import Reading, is_in_macro
+from defectbot.rules.witness import Reading, is_in_macro, needs_an_exception
 
 
 def proposals_of(body: Body, releases: bool) -> Iterator[Proposal]:
@@ -24,7 +24,20 @@ def _reuses(body: Body) -> list[tuple[Reuse, Proposal]]:
         for tracker in suspects(body.graph, body.callees)
         for witness in body.witnesses(tracker)
         if isinstance(witness.kind, Reuse) and not _empties_a_list(body, tracker, witness)
+        if not needs_an_exception(witness) and not _frees_contents_first(tracker, witness, witness.kind)
     ]
+
+
+def _frees_contents_first(tracker: Freed, witness: Witness, reuse: Reuse) -> bool:
+    """`context_free(context); free(context);` shows that the unseen first call only empties it."""
+    call, _, handling = tracker.release
+    is_guessed = not handling.known and handling.line is None
+    return (
+        is_guessed
+        and reuse.releases
+        and isinstance(witness.fault, Call)
+        and witness.fault.callee != call.callee
+    )
 
 
 def _empties_a_list(body: Body, tracker: Freed, witness: Witness) -> bool:

@@ -233,3 +233,8 @@ def _is_pointer(value: object) -> bool:
 
 def is_in_macro(body: Body, step: Step) -> bool:
     return bool(body.macro_around(step.token))
+
+
+def needs_an_exception(witness: Witness) -> bool:
+    """Which calls can throw is not known."""
+    return any(isinstance(step, Assume) and step.branch is Branch.CATCH for step in witness.trail)

@@ -310,3 +310,15 @@ void ok_macro_has_a_variable_of_its_own(void) {
     text = CHECKED_ALLOC(9);
     free(text);
 }
+
+static void stop_on_error(char *error) {
+    if (error)
+        abort();
+}
+
+void ok_callee_returns_only_for_null(const char *text) { stop_on_error(next() ? strdup(text) : NULL); }
+
+void ok_member_grows_in_place(struct node *n, int count) {
+    while (count--)
+        n->name = realloc(n->name, count);
+}

@@ -109,3 +109,10 @@ struct Tray {
     int badge_;
 #endif
 };
+
+void ok_queue_keeps_what_it_shows(Queue &queue) {
+    Item *item = queue.oldest();
+    if (next())
+        return;
+    delete item;
+}

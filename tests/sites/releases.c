@@ -132,3 +132,8 @@ void ok_each_release_shortens_the_list(struct node *owner) {
     while (owner->next)
         finish(owner->next);
 }
+
+void ok_unseen_function_frees_only_the_contents(struct node *n) {
+    vendor_node_free(n);
+    free(n);
+}
