@@ -151,7 +151,7 @@ def _candidates(graph: Graph) -> Iterator[Candidate]:
         if isinstance(step, Call) and isinstance(step.result, Place) and step.token not in seen:
             seen.add(step.token)
             taker = takers.get(step.result, step.result)
-            if _may_own(taker, step.result, taker in releases):
+            if _may_own(taker, step.result, taker in releases) and not sounds_releasing(step.callee):
                 yield Candidate(step, RESULT, step.result, taker, releases.get(taker, []))
         elif isinstance(step, Escape) and step.call and step.certain and not step.place.path:
             variable = step.place.variable

@@ -54,7 +54,9 @@ def handling(definition: Definition, index: int, reach: Reach = Reach.CALLERS) -
         return Handling(borrowed_when=ANYTHING)
     passed_on = (step.value for step in graph.steps if isinstance(step, Assign | Keep | Return))
     escapes = any(isinstance(step, Escape) and step.place == parameter for step in graph.steps)
-    if not (given_it or escapes or any(carries(value, [parameter]) for value in passed_on)):
+    tests = (step.condition for step in graph.steps if isinstance(step, Assume))
+    may_end = bool(graph.calls) and any(parameter in places_in(condition) for condition in tests)
+    if not (given_it or escapes or may_end or any(carries(value, [parameter]) for value in passed_on)):
         return BORROWS
     first = Suspicion(graph.steps[0], frozenset([parameter]), Custody.HELD)
     tracker = Owned(graph, first, ANYTHING, definition.callees, reach, definition.cpp)

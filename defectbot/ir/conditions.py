@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from tree_sitter import Node
 
+from defectbot.ir.assertions import demand_of
 from defectbot.ir.builder import child, unwrapped
 from defectbot.ir.calls import Calls
 from defectbot.ir.expressions import operator_of
 from defectbot.ir.steps import Assign, Assume, Block, Branch, Form, Use
 from defectbot.ir.values import Value
 from defectbot.syntax.parser import first_token, last_token
+
+_TESTS = ("!", "==", "!=", "<", ">", "<=", ">=", "&&", "||")
 
 
 class Conditions(Calls):
@@ -28,11 +31,22 @@ class Conditions(Calls):
             self.test(child(node, "left"), *outcomes, branch, written)
             self.block = second
             self.test(child(node, "right"), if_true, if_false, branch, written)
+        elif kind == "call_expression" and (wrapped := self._hinted_test(node)):
+            self.test(wrapped, if_true, if_false, branch, written)
         elif kind == "comma_expression":
             self.value(child(node, "left"), Use.DISCARD)
             self.test(child(node, "right"), if_true, if_false, branch, written)
         else:
             self.fork(node, self.value(node, Use.CONDITION), if_true, if_false, branch, written)
+
+    def _hinted_test(self, call: Node) -> Node | None:
+        """In `if (EXPECT(p == NULL, 0))` an unseen macro can only be a hint to the compiler."""
+        name, arguments = self.text(child(call, "function")), child(call, "arguments").named_children
+        if not name.isupper() or not arguments or self.names.summary(name).declared or demand_of(name):
+            return None
+        first = unwrapped(arguments[0])
+        is_test = first.type in ("binary_expression", "unary_expression") and operator_of(first) in _TESTS
+        return first if is_test and all(each.type == "number_literal" for each in arguments[1:]) else None
 
     def fork(
         self, node: Node, condition: Value, if_true: Block, if_false: Block, branch: Branch, written: bool

@@ -48,7 +48,7 @@ def _handling(name: str, count: int, is_only_read: bool) -> Handling:
             count == 1 and words_of(name)[-1].endswith("free") and not name.isupper() and name != "*free"
         )
         return Handling(released_when=ANYTHING if is_plain_free else NOTHING, may_release=True)
-    if sounds_keeping(name):
+    if sounds_keeping(name) or (name.isupper() and not sounds_reading(name)):
         return Handling()
     return BORROWS if is_only_read or sounds_reading(name) else Handling(borrowed_when=ANYTHING)
 

@@ -22,7 +22,7 @@ from defectbot.rules.rule import Facts, Proposal
 from defectbot.rules.witness import Reading, is_in_macro, needs_an_exception
 
 # These toolkits' objects belong to a parent, or to the group that is open when they are made.
-_ADOPTED_TYPE = re.compile(r"(?:\w+::)*(?:[QK][A-Z][a-z]|wx[A-Z]|Fl_|Gtk::)")
+_ADOPTED_TYPE = re.compile(r"(?:\w+::)*(?:[QK][A-Z]+[a-z]|wx[A-Z]|Fl_|Gtk::)")
 _PARENT = re.compile(r"(?i)this|.*(parent|owner).*")
 
 

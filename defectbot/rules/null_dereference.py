@@ -84,7 +84,11 @@ def _token_of(fault: Step, use: NullUse) -> int:
 
 def _may_return_null(body: Body, call: Call) -> bool:
     result = body.callees.result(call)
-    if not intersection(result.values, ZERO) or _repeats_a_tested_call(body, call):
+    if (
+        not intersection(result.values, ZERO)
+        or call.callee.endswith("c_str")
+        or _repeats_a_tested_call(body, call)
+    ):
         return False
     if result.null == Nullness.STATED or (
         result.null == Nullness.ORDINARY and body.callees.summary(call.callee).library

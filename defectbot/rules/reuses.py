@@ -8,7 +8,8 @@ from defectbot.core.naming import words_of
 from defectbot.core.ranges import ANYTHING
 from defectbot.flow.releases import Freed, Reuse, suspects
 from defectbot.flow.tracking import Witness
-from defectbot.ir.steps import Call, Dereference, Return
+from defectbot.ir.steps import Call, Dereference, Return, Step
+from defectbot.ir.values import NOT_NULL
 from defectbot.rules.body import Body
 from defectbot.rules.rule import Facts, Proposal
 from defectbot.rules.witness import Reading, is_in_macro, needs_an_exception
@@ -23,9 +24,29 @@ def _reuses(body: Body) -> list[tuple[Reuse, Proposal]]:
         (witness.kind, _proposal(body, tracker, witness, witness.kind))
         for tracker in suspects(body.graph, body.callees)
         for witness in body.witnesses(tracker)
-        if isinstance(witness.kind, Reuse) and not _empties_a_list(body, tracker, witness)
-        if not needs_an_exception(witness) and not _frees_contents_first(tracker, witness, witness.kind)
+        if isinstance(witness.kind, Reuse) and _is_credible(body, tracker, witness, witness.kind)
     ]
+
+
+def _is_credible(body: Body, tracker: Freed, witness: Witness, reuse: Reuse) -> bool:
+    is_retry = witness.fault is tracker.release.call and "RETRY" in body.macro_around(witness.fault.token)
+    return not (
+        is_retry
+        or needs_an_exception(witness)
+        or _only_prints_it(body, witness.fault, reuse)
+        or _empties_a_list(body, tracker, witness)
+        or _frees_contents_first(tracker, witness, reuse)
+    )
+
+
+def _only_prints_it(body: Body, fault: Step, reuse: Reuse) -> bool:
+    """An address or a descriptor's number may still be logged."""
+    if not isinstance(fault, Call) or reuse.releases or not reuse.argument:
+        return False
+    if not any(each == NOT_NULL for each in fault.arguments[: reuse.argument]):
+        return False  # no format comes before it
+    format_text = body.unit.text[body.offset(fault.token) :][:400].partition(");")[0]
+    return "%p" in format_text or "%s" not in format_text
 
 
 def _frees_contents_first(tracker: Freed, witness: Witness, reuse: Reuse) -> bool:
@@ -96,9 +117,6 @@ def _facts(body: Body, tracker: Freed, witness: Witness, reuse: Reuse) -> Facts:
     release, fault = tracker.release, witness.fault
     words = words_of(release.call.callee)
     is_library = body.callees.summary(release.call.callee).library
-    prints = (
-        isinstance(fault, Call) and "%p" in body.unit.text[body.offset(fault.token) :][:300].partition(";")[0]
-    )
     return {
         "released-by-library": is_library,
         "released-by-name": not release.handling.known,
@@ -113,10 +131,7 @@ def _facts(body: Body, tracker: Freed, witness: Witness, reuse: Reuse) -> Facts:
         "through-alias": reuse.pointer != release.place,
         "use-dereferences": isinstance(fault, Dereference),
         "use-returns": isinstance(fault, Return),
-        "use-in-library": isinstance(fault, Call)
-        and body.callees.summary(fault.callee).library
-        and not prints,
-        "use-prints-address": prints,
+        "use-in-library": isinstance(fault, Call) and body.callees.summary(fault.callee).library,
         "use-is-the-release": fault is release.call,
         "use-before-release": fault.token < release.call.token,
     }

@@ -322,3 +322,16 @@ void ok_member_grows_in_place(struct node *n, int count) {
     while (count--)
         n->name = realloc(n->name, count);
 }
+
+int ok_test_inside_an_unseen_hint(int size) {
+    char *buffer = malloc(size);
+    if (SELDOM(buffer == NULL, 0))
+        return -1;
+    free(buffer);
+    return 0;
+}
+
+void *ok_descriptor_is_returned_through_an_unseen_macro(const char *path) {
+    int fd = open(path, O_RDONLY);
+    return INT_TO_POINTER(fd);
+}

@@ -40,6 +40,8 @@ class Window : public QWidget {
         auto *label = new QLabel("total", this);
         label->setText("none");
         new Shortcut(this);
+        auto *layout = new QVBoxLayout(frame());
+        layout->addStretch();
     }
 
     void ok_member_keeps_it() { item_ = new Item; }

@@ -137,3 +137,14 @@ void ok_unseen_function_frees_only_the_contents(struct node *n) {
     vendor_node_free(n);
     free(n);
 }
+
+void ok_only_logged_afterwards(int fd, char *text) {
+    close(fd);
+    free(text);
+    printf("closed %d, freed %p", fd, text);
+}
+
+void bad_text_is_printed_afterwards(char *text) {
+    free(text);
+    printf("freed %s", text); // proved: use-after-free
+}
