@@ -30,10 +30,20 @@ def found(files, hints=None):
         "static void *(*source)(size_t) = malloc;\nchar *obtain(void) { return source(8); }",
         "static void *plain(size_t n) { return malloc(n); }\nvoid setup(void) { heap.allocate = plain; }\n"
         "char *obtain(void) { return heap.allocate(8); }",
+        "struct table { void (*put)(void *); void *(*get)(int); };\nstruct table heap = { free, malloc };\n"
+        "char *obtain(void) { return heap.get(8); }",
         "static char *retry(int n) { char *p = malloc(8); return p || !n ? p : retry(n - 1); }\n"
         "char *obtain(void) { return retry(3); }",
     ],
-    ids=["wrapper", "two-wrappers", "header-ahead", "function-pointer", "member-pointer", "recursion"],
+    ids=[
+        "wrapper",
+        "two-wrappers",
+        "header-ahead",
+        "function-pointer",
+        "member-pointer",
+        "table",
+        "recursion",
+    ],
 )
 def test_an_allocator_is_recognised_by_what_it_does(library):
     files = {"app/user.c": NEVER_RELEASED, "lib.h": "char *obtain(void);\n", "lib/memory.c": library + "\n"}

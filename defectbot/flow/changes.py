@@ -6,7 +6,7 @@ import re
 
 from defectbot.flow.callees import Callees
 from defectbot.ir.steps import Assign, Call, Declare, Escape, Graph, Step
-from defectbot.ir.values import DEREFERENCE, Place, Storage, Value, addressed, places_in
+from defectbot.ir.values import DEREFERENCE, Place, Storage, Value, addressed, is_named, places_in
 
 _WRITES_ITS_FIRST = re.compile(r"mem(cpy|move|set)|zero|asprintf|getline|strsep")
 
@@ -49,3 +49,16 @@ def owns(value: Value, place: Place) -> bool:
 
 def is_plain_local(value: Value) -> bool:
     return isinstance(value, Place) and not value.path and value.variable.storage is not Storage.OUTER
+
+
+def plain_copies(graph: Graph) -> dict[Place, list[Place]]:
+    """For each local variable, those that it is ever copied to or from."""
+    copies: dict[Place, list[Place]] = {}
+    for step in graph.assignments:
+        if isinstance(step.value, Place) and all(
+            is_plain_local(each) and is_named(each) for each in (step.place, step.value)
+        ):
+            for place, other in ((step.place, step.value), (step.value, step.place)):
+                if other not in copies.setdefault(place, []):
+                    copies[place].append(other)
+    return copies

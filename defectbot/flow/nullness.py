@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from defectbot.core.ranges import ANYTHING, NOT_ZERO, ZERO, intersection
 from defectbot.core.types import TypeKind
 from defectbot.flow.callees import Callees
-from defectbot.flow.changes import Changes, is_plain_local
-from defectbot.flow.facts import Facts, demand, range_of, resolve
+from defectbot.flow.changes import Changes, is_plain_local, plain_copies
+from defectbot.flow.facts import Facts, Same, demand, range_of, resolve
 from defectbot.flow.solver import Bits, Direction, Effect
 from defectbot.flow.tracking import Outcomes, Suspicion, Tracker
 from defectbot.ir.steps import Assign, Assume, Branch, Call, Dereference, Escape, Form, Graph, Step
@@ -46,9 +46,10 @@ class Null(Tracker):
         changes: Changes,
         callees: Callees,
         is_assertion: Callable[[Assume], bool] = is_asserted,
+        copies: Sequence[Place] = (),
     ) -> None:
         self.place = place
-        self.watched = (place,)
+        self.watched = (place, *copies)
         self.starts = starts
         self.is_shared = changes.is_shared(place)
         self._changes = changes
@@ -89,7 +90,9 @@ class Null(Tracker):
 
     def advance(self, step: Step, suspicion: Suspicion | None, facts: Facts) -> Suspicion | None:
         if step in self.starts:
-            return Suspicion(step, frozenset([self.place]))
+            return Suspicion(
+                step, frozenset(each for each in self.watched if self._is_same(each, step, facts))
+            )
         if suspicion is None:
             return None
         holders = suspicion.holders
@@ -101,6 +104,10 @@ class Null(Tracker):
         elif len(left) == len(holders):
             return suspicion
         return suspicion._replace(holders=frozenset(left)) if left else None
+
+    def _is_same(self, other: Place, start: Step, facts: Facts) -> bool:
+        is_copy = facts.get(other) == Same(self.place) or facts.get(self.place) == Same(other)
+        return other == self.place or (is_copy and isinstance(start, Assume))
 
     def _rules_out(self, step: Assume, holder: Place, facts: Facts) -> bool:
         if holder in places_in(step.condition):
@@ -146,16 +153,22 @@ def suspects(
     may_return_null: Callable[[Call], bool],
 ) -> list[Null]:
     """The pointers worth a search, found with no regard to other conditions."""
-    used = {pointer for step in graph.steps for pointer in _uses(step)}
+    copies = plain_copies(graph)
+    used = {
+        each
+        for step in graph.steps
+        for pointer in _uses(step)
+        for each in (pointer, *copies.get(pointer, ()))
+    }
     starts = null_starts(graph, {each for each in used if each.variable.name != "this"}, is_assertion)
-    reached = _reaching_a_use(graph, starts)
+    reached = _reaching_a_use(graph, starts, copies)
     changes = Changes(graph, callees)
     trackers = []
     for place in sorted(reached, key=lambda each: (each.variable.bit, str(each))):
         sources = {step: source_call(graph, step) for step in reached[place]}
         kept = {step for step, call in sources.items() if call is None or may_return_null(call)}
         if kept and not place.variable.obscured:
-            trackers.append(Null(place, kept, changes, callees, is_assertion))
+            trackers.append(Null(place, kept, changes, callees, is_assertion, copies.get(place, ())))
     return trackers
 
 
@@ -184,7 +197,9 @@ def null_starts(
     return starts
 
 
-def _reaching_a_use(graph: Graph, starts: dict[Step, Place]) -> dict[Place, list[Step]]:
+def _reaching_a_use(
+    graph: Graph, starts: dict[Step, Place], copies: dict[Place, list[Place]]
+) -> dict[Place, list[Step]]:
     if not starts:
         return {}
     bit_of = {step: 1 << index for index, step in enumerate(starts)}
@@ -202,10 +217,12 @@ def _reaching_a_use(graph: Graph, starts: dict[Step, Place]) -> dict[Place, list
             return 0, bits_of.get(step.place, 0)
         return (0, bits_of.get(step.pointer, 0)) if isinstance(step, Dereference) else None
 
-    reaching = 0
+    reaching, tests = 0, sum(bit for step, bit in bit_of.items() if isinstance(step, Assume))
     for step, null in Bits(graph, Direction.FORWARD, effect).at_steps():
         for pointer in _uses(step) if null else ():
             reaching |= null & bits_of.get(pointer, 0)
+            for copy in copies.get(pointer, ()) if isinstance(step, Dereference) else ():
+                reaching |= null & bits_of.get(copy, 0) & tests
     reached = defaultdict(list)
     for step, place in starts.items():
         if bit_of[step] & reaching:

@@ -10,7 +10,7 @@ from defectbot.core.naming import unqualified
 from defectbot.core.ranges import complement, intersection
 from defectbot.core.types import TypeKind
 from defectbot.flow.callees import Callees
-from defectbot.flow.changes import Changes, is_plain_local, owns
+from defectbot.flow.changes import Changes, is_plain_local, owns, plain_copies
 from defectbot.flow.facts import Facts, demand, range_of, resolve
 from defectbot.flow.ownership import VALID
 from defectbot.flow.solver import Bits, Direction, Effect
@@ -52,7 +52,9 @@ class Freed(Tracker):
                 if isinstance(step, Call):
                     if reuse := self._passed(step, index, value):
                         return reuse
-                elif not isinstance(step, Assign) or self.release.call.callee.startswith("."):
+                elif isinstance(step, Assign) and not self.release.call.receiver:
+                    return None  # only an iterator is harmed by being advanced
+                elif not (isinstance(step, Dereference) and step.callee):  # the call itself follows
                     return Reuse(value)
         return None
 
@@ -109,7 +111,7 @@ def _used(step: Step) -> tuple[Value, ...]:
 
 def suspects(graph: Graph, callees: Callees) -> Iterator[Freed]:
     """Each release of something that a later step may still use."""
-    copies = _copies(graph)
+    copies = plain_copies(graph)
 
     def effect(step: Step) -> Effect | None:
         if isinstance(step, Assign) and step.form is not Form.INCREMENT:
@@ -124,7 +126,7 @@ def suspects(graph: Graph, callees: Callees) -> Iterator[Freed]:
         for index, place in enumerate(call.arguments):
             if not isinstance(place, Place) or not _is_tracked(place):
                 continue
-            aliases = copies.get(place, [])
+            aliases = list(filter(_is_tracked, copies.get(place, [])))
             if any(each.variable.bit & used_later for each in (place, *aliases)):
                 handling = RELEASES if _erases(graph, call, place) else callees.release(call, index)
                 if handling.released_when and not _may_be_replaced(call, place, callees):
@@ -145,21 +147,6 @@ def _is_tracked(place: Place) -> bool:
         and not variable.obscured
         and (bool(place.path) or not is_object)
     )
-
-
-def _copies(graph: Graph) -> dict[Place, list[Place]]:
-    copies: dict[Place, list[Place]] = {}
-    for step in graph.assignments:
-        pair = step.place, step.value
-        if (
-            isinstance(step.value, Place)
-            and all(is_plain_local(each) for each in pair)
-            and _is_tracked(step.value)
-        ):
-            for place, other in ((step.place, step.value), (step.value, step.place)):
-                if _is_tracked(other) and other not in copies.setdefault(place, []):
-                    copies[place].append(other)
-    return copies
 
 
 def _erases(graph: Graph, call: Call, place: Place) -> bool:

@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-from defectbot.core.effects import BORROWS, KEEPS, Handling, NullArgument, Nullness, Output
+from defectbot.core.effects import BORROWS, KEEPS, Handling, NullArgument, Output
 from defectbot.core.ranges import ANYTHING, ZERO, Range, complement, difference
 from defectbot.core.types import TypeKind
 from defectbot.flow.callees import Callees
 from defectbot.flow.changes import Changes, owns
 from defectbot.flow.facts import Facts
 from defectbot.flow.leaks import exit_of
-from defectbot.flow.nullness import Null, NullUse
+from defectbot.flow.nullness import Null, NullUse, tested_pointer
 from defectbot.flow.ownership import GONE, VALID, Custody, Owned, Reach, carries
 from defectbot.flow.tracking import Outcomes, Suspicion, Tracker, Witness
 from defectbot.inference.definition import Definition, returned_by
-from defectbot.inference.results import reason_for_turning
 from defectbot.ir.steps import (
     Access,
     Assign,
@@ -28,7 +27,7 @@ from defectbot.ir.steps import (
     Return,
     Step,
 )
-from defectbot.ir.values import DEREFERENCE, Place, places_in
+from defectbot.ir.values import DEREFERENCE, Place, Storage, places_in
 
 MAX_CALLEES_GIVEN_IT = 8
 
@@ -175,11 +174,16 @@ def output(definition: Definition, index: int) -> Output:
     telling = [each for each in unset if written and difference(each.returned, returned_by(written))]
     # An exit whose value is unknown is most likely a failure that callers do test for.
     telling = [each for each in telling if each.returned != ANYTHING]
-    telling = [
-        each for each in telling if reason_for_turning(definition, each.trail) != Nullness.BAD_ARGUMENT
-    ]
+    telling = [each for each in telling if not _refuses_null(each)]
     if not telling:
         return Output()
     return Output(
         difference(returned_by(telling), returned_by(written)), line=definition.line(telling[0].fault.token)
     )
+
+
+def _refuses_null(witness: Witness) -> bool:
+    """Callers seldom pass null, so they need not expect the failure that it gives."""
+    tests = [tested_pointer(step) for step in witness.trail if isinstance(step, Assume)]
+    place, finds_null = (tests[-1] if tests else None) or (None, False)
+    return finds_null and place is not None and not place.path and place.variable.storage is Storage.PARAMETER

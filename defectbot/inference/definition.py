@@ -17,6 +17,7 @@ from defectbot.ir.values import Place
 
 @dataclass
 class Definition:
+    name: str
     graph: Graph
     callees: Callees
     cpp: bool

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from defectbot.core.effects import Nullness, Result
-from defectbot.core.ranges import ANYTHING, ZERO, intersection
+from defectbot.core.effects import Ending, Nullness, Result
+from defectbot.core.ranges import ANYTHING, ZERO, exactly, intersection
 from defectbot.flow.changes import Changes, is_plain_local
 from defectbot.flow.facts import Facts
 from defectbot.flow.nullness import Null, is_asserted, null_starts, source_call, tested_pointer
@@ -54,6 +54,16 @@ def result(definition: Definition, _: int) -> Result:
     return Result(values, reason, definition.line(token) if reason else None)
 
 
+def ending_for_a_level(definition: Definition, level: int) -> Ending:
+    """Whether it never returns when this is its first argument."""
+    tracker, parameter = _EveryReturn(), definition.parameter(0)
+    if parameter is None:
+        return Ending()
+    tracker.given = {parameter: exactly(level)}
+    tracker.watched = [parameter]
+    return Ending(not definition.paths(with_results=False).witnesses(tracker))
+
+
 def _null_returns(definition: Definition, paths: Paths, exits: list[Witness]) -> Iterator[tuple[int, int]]:
     """Each way of returning null, as its reason and its `return`."""
     graph, callees = definition.graph, definition.callees
@@ -62,7 +72,7 @@ def _null_returns(definition: Definition, paths: Paths, exits: list[Witness]) ->
         assert isinstance(witness.fault, Return)
         value = witness.fault.value
         if value == 0:
-            yield reason_for_turning(definition, witness.trail), witness.fault.token
+            yield _reason_for_turning(definition, witness.trail), witness.fault.token
         elif isinstance(value, Place) and is_plain_local(value) and intersection(witness.returned, ZERO):
             returned[value] = None
     starts = null_starts(graph, set(returned), is_asserted)
@@ -74,7 +84,7 @@ def _null_returns(definition: Definition, paths: Paths, exits: list[Witness]) ->
             call = calls[witness.origin]
             turns = _guard_of(graph, witness.origin) or witness.trail
             yield (
-                callees.result(call).null if call else reason_for_turning(definition, turns),
+                callees.result(call).null if call else _reason_for_turning(definition, turns),
                 witness.fault.token,
             )
 
@@ -86,7 +96,7 @@ def _guard_of(graph: Graph, step: Step) -> list[Assume]:
     return [each for each in steps[: steps.index(step) + 1] if isinstance(each, Assume)]
 
 
-def reason_for_turning(definition: Definition, trail: Sequence[Step]) -> int:
+def _reason_for_turning(definition: Definition, trail: Sequence[Step]) -> int:
     """The last test before a null is returned tells why."""
     test = next((step for step in reversed(trail) if isinstance(step, Assume)), None)
     if test is None or test.branch is not Branch.IF:
@@ -105,4 +115,7 @@ def reason_for_turning(definition: Definition, trail: Sequence[Step]) -> int:
     operator = test.condition.operator if isinstance(test.condition, Operation) else ""
     is_out_of_range = bool(arguments) and operator in ("<", "<=", ">", ">=")
     is_invalid = bool(places) and places == arguments and "()" not in str(test.condition)
-    return Nullness.BAD_ARGUMENT if is_invalid or is_out_of_range else Nullness.ORDINARY
+    is_base_case = any(call.callee == definition.name for call in graph.calls)
+    return (
+        Nullness.BAD_ARGUMENT if (is_invalid or is_out_of_range) and not is_base_case else Nullness.ORDINARY
+    )

@@ -213,6 +213,9 @@ class Calls(Expressions):
             # `#define lib_free (*lib_free_for_this_thread())`
             last = words(self.function.outline.code[written_at(self.tokens[last_token(callee)]) :][:80])[0]
         name = f"*{last}" if last.isidentifier() else "*"
+        first = self.tokens[self.root_token(callee)][0]
+        if last_token(callee) == first_token(callee) + 2 and first.isidentifier() and not self.local(first):
+            name = f"*{first}::{last}"  # a member of a global table
         values = self._arguments(arguments, _UNKNOWN, name)
         target = self.value(callee, Use.POINTER)
         if isinstance(target, Place):

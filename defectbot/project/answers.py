@@ -16,10 +16,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple, cast
 from defectbot.core.effects import Line
 from defectbot.core.errors import Unanalysable
 from defectbot.core.naming import unqualified
-from defectbot.core.types import TypeKind
+from defectbot.core.types import Record, TypeKind
 from defectbot.inference.definition import Definition
 from defectbot.project.dependencies import Dependencies
 from defectbot.project.questions import Answer, AnyQuestion, Question
+from defectbot.project.targets import targets_of
 from defectbot.syntax.functions import ParsedFunction
 from defectbot.syntax.outline import Outline, Region
 from defectbot.syntax.tokens import written_at
@@ -137,9 +138,15 @@ class Answers:
                     raise Unanalysable("too many branches")
                 line = partial(_line, unit.path, function)
                 is_pointer = unit.names.result_kind(region.prefix) is TypeKind.POINTER
-                definition = Definition(graphs[0], unit.callees.within(left), function.cpp, is_pointer, line)
+                definition = Definition(
+                    region.name, graphs[0], unit.callees.within(left), function.cpp, is_pointer, line
+                )
                 yield question.infer(definition, subject.argument)
-        if not regions and (targets := _targets(outline, unqualified(subject.name))):
+
+        def record(type_name: str) -> Record | None:
+            return self._unit(subject.path).names.record(type_name)
+
+        if not regions and (targets := targets_of(subject.name, outline, record)[:MAX_NAMESAKES]):
             work.least_depth = min(work.least_depth, depth - 1)
             if depth < 1:
                 raise Unanalysable("too deep")
@@ -168,19 +175,6 @@ def definitions_in(outline: Outline, name: str, from_outside: bool) -> list[Regi
     if from_outside:
         return [each for each in regions if "::" in each.name or not re.search(r"\bstatic\b", each.prefix)]
     return regions
-
-
-def _targets(outline: Outline, pointer: str) -> list[str]:
-    """The functions that a pointer is initialised with or, failing that, assigned."""
-    if not pointer or pointer not in outline.code:
-        return []
-    given = rf"{re.escape(pointer)}\s*(?:\)\s*\([^()]*\)\s*)?=\s*(?:\([^()]*\)\s*)?&?([A-Za-z_]\w*)\s*[;,}}]"
-    matches = [
-        each for each in re.finditer(given, outline.code) if not outline.code[each.start() - 1].isalnum()
-    ]
-    functions = outline.contents.functions
-    defaults = [each for each in matches if not any(f.body < each.start() < f.end for f in functions)]
-    return list(dict.fromkeys(each[1] for each in defaults or matches))[:MAX_NAMESAKES]
 
 
 def parameter_name(outline: Outline, region: Region, index: int) -> str:

@@ -58,7 +58,11 @@ class UnitCallees:
         if self._is_nested and not is_near and not sounds_like_trouble(name):
             return False
         ending: Ending = self.ask(questions.ENDING, name, RESULT)
-        return ending.never_returns or (sounds_final(name) and self._may_end(name))
+        return (
+            ending.never_returns
+            or (sounds_final(name) and self._may_end(name))
+            or self._ends_for_its_level(call)
+        )
 
     def result(self, call: Call) -> Result:
         return self.ask(questions.RESULT_VALUES, call.callee, RESULT)
@@ -142,8 +146,10 @@ class UnitCallees:
             return visible[:1] if visible[0] == unit.path else visible[:MAX_NAMESAKES], False
         if name.startswith(".") and not self.summary(name).declared:
             return [], False
-        unit.project.answers.note(unit.project.ledger.on_definers(last))
-        paths = unit.project.definers.of(last)
+        paths: list[str] = []
+        for word in name.lstrip("*").split("::") if name.startswith("*") else [last]:
+            unit.project.answers.note(unit.project.ledger.on_definers(word))
+            paths += [path for path in unit.project.definers.of(word) if path not in paths]
         if len(paths) > MAX_NAMESAKES:
             paths = self._likeliest(name, paths)
         return paths if len(paths) <= MAX_NAMESAKES else [], True
@@ -157,6 +163,14 @@ class UnitCallees:
         paths = [path for path in paths if not _STAND_IN.search(path)] or paths
         paths = [path for path in paths if _stem(path) in stems] or paths
         return [path for path in paths if posixpath.dirname(path) == posixpath.dirname(own)] or paths
+
+    def _ends_for_its_level(self, call: Call) -> bool:
+        """`report(LEVEL_FATAL, "…")`"""
+        level = call.arguments[0] if call.arguments else None
+        if not isinstance(level, int) or self.summary(call.callee).library:
+            return False
+        answers = self._from_definitions(questions.ENDING_FOR_A_LEVEL, call.callee, level)
+        return bool(answers) and all(each.never_returns for each in answers)
 
     def _may_end(self, name: str) -> bool:
         """`fail(status)` ends the program for every status that is passed on a failing path."""

@@ -20,13 +20,14 @@ _HEAD = re.compile(
 )
 _POINTER_WITH_A_TARGET = re.compile(rb"\(\s*\*\s*(\w+)\s*\)\s*\([^;=(){}]*+\)\s*=")
 _HOOK = re.compile(rb"(?:lloc|ree|elease|oom|atal)\w*+[ \t]*+=[ \t]*+[A-Za-z_&(]")
+_TABLE = re.compile(rb"\n(\w[\w \t]*+)=\s*\{")
 _LAST_WORD = re.compile(rb"\w+")
 
 
 def defined_names(content: bytes) -> str:
     """With a space on either side of each."""
     text = b"\n" + content.removeprefix(b"\xef\xbb\xbf")
-    heads = [*_HEAD.findall(text), *_POINTER_WITH_A_TARGET.findall(text)]
+    heads = [*_HEAD.findall(text), *_POINTER_WITH_A_TARGET.findall(text), *_TABLE.findall(text)]
     heads += [
         text[max(hook.start() - 60, 0) : hook.end()].rpartition(b"=")[0] for hook in _HOOK.finditer(text)
     ]

@@ -45,7 +45,10 @@ def _handling(name: str, count: int, is_only_read: bool) -> Handling:
     if sounds_releasing(name):
         # A macro in capitals may clear its argument too, and `object->free(object)` may only empty it.
         is_plain_free = (
-            count == 1 and words_of(name)[-1].endswith("free") and not name.isupper() and name != "*free"
+            count == 1
+            and words_of(name)[-1].endswith("free")
+            and not name.isupper()
+            and not (name.startswith("*") and unqualified(name) == "free")
         )
         return Handling(released_when=ANYTHING if is_plain_free else NOTHING, may_release=True)
     if sounds_keeping(name) or (name.isupper() and not sounds_reading(name)):

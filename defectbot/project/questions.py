@@ -44,6 +44,10 @@ def _mentions_an_end(body: str, _: str) -> Ending:
     return Ending(bool(re.search(r"(?:exit|abort|longjmp)\s*\(|\bthrow\b", body)))
 
 
+def _mentions_no_end(body: str, parameter: str) -> Ending | None:
+    return None if _mentions_an_end(body, parameter).never_returns else Ending()
+
+
 def _hands_out_this(body: str, _: str) -> Handling:
     return Handling(returned=bool(re.search(r"[(,=]\s*this\s*[,);]", body)))
 
@@ -64,6 +68,7 @@ def _releases_nothing(body: str, parameter: str) -> Handling | None:
 
 ENDING = Question("ending", Ending, termination.ending, 2, _returns_plainly)
 MAY_END = Question("may-end", Ending, termination.ending, 0, _mentions_an_end)
+ENDING_FOR_A_LEVEL = Question("ending-for-a-level", Ending, results.ending_for_a_level, 3, _mentions_no_end)
 EXISTENCE = Question("existence", Ending, termination.ending, 0, lambda body, parameter: Ending())
 HANDS_OUT_THIS = Question("hands-out-this", Handling, arguments.handling, 0, _hands_out_this)
 RESULT_VALUES = Question("result", Result, results.result, 3)

@@ -156,3 +156,36 @@ int ok_unset_only_for_a_bad_argument(struct queue *queue) {
     size_of(queue, &size);
     return size;
 }
+
+static void report(int level, const char *text) {
+    note(text);
+    if (level > 2)
+        exit(1);
+}
+
+int ok_report_ends_at_this_level(struct node *n) {
+    if (!n)
+        report(3, "none");
+    return n->key;
+}
+
+int bad_report_returns_at_this_level(struct node *n) {
+    if (!n)
+        report(1, "none");
+    return n->key; // site: null-dereference
+}
+
+static struct node *last_with(struct node *n, int key) {
+    if (!n)
+        return NULL;
+    return n->key == key ? n : last_with(n->next, key);
+}
+
+int bad_recursive_search_may_fail(struct node *list) { return last_with(list, 4)->key; } // site: null-dereference
+
+int bad_copy_was_made_before_the_test(struct node *n) {
+    struct node *same = n;
+    if (!n)
+        note("none");
+    return same->key; // site: null-dereference
+}

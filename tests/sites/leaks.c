@@ -335,3 +335,10 @@ void *ok_descriptor_is_returned_through_an_unseen_macro(const char *path) {
     int fd = open(path, O_RDONLY);
     return INT_TO_POINTER(fd);
 }
+
+void bad_line_buffer_is_never_freed(FILE *in) {
+    char *line = NULL;
+    size_t size = 0;
+    while (getline(&line, &size, in) > 0)
+        puts(line);
+} // site: memory-leak

@@ -148,3 +148,8 @@ void bad_text_is_printed_afterwards(char *text) {
     free(text);
     printf("freed %s", text); // proved: use-after-free
 }
+
+void bad_stream_is_closed_twice(void *stream) {
+    fclose(stream);
+    fclose(stream); // proved: double-free
+}
