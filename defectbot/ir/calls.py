@@ -204,7 +204,11 @@ class Calls(Expressions):
         if owner:  # it is a pointer to a function, not a method, wherever the code tests it
             self.emit(Dereference(self.root_token(base), owner.then(name), Access.CALL))
         owner_class = owner.variable.type_name if owner and owner.path in ((), (DEREFERENCE,)) else ""
-        qualified = f".{name}" if owner_class in ("", "auto") else f".{owner_class}::{name}"
+        qualified = (
+            f".{name}"
+            if owner_class == "auto" or not owner_class.isidentifier()
+            else f".{owner_class}::{name}"
+        )
         return self._emit_call(first_token(field), qualified, arguments, values, use, owner)
 
     def _indirect_call(self, callee: Node, arguments: list[Node], use: Use) -> Value:

@@ -22,6 +22,7 @@ _DERIVED = {
 }
 _SCALARS = frozenset({"primitive_type", "sized_type_specifier", "enum_specifier"})
 _RECORDS = frozenset({"struct_specifier", "union_specifier", "class_specifier", "template_type"})
+_COPIES_ITS_TEXT = frozenset({"string", "wstring", "QString", "QByteArray", "wxString"})
 _LASTING = frozenset({"static", "extern", "thread_local", "__thread", "_Thread_local", "constexpr"})
 _UNSIGNED = re.compile(r"(std::)?(unsigned|size_t|_*g?u_?(int|long|short|char|\d)|gsize|DWORD|UINT)")
 
@@ -65,7 +66,11 @@ class Declarations(Conditions):
                 result = Place(self._bind(name, Storage.OUTER if lasting else Storage.LOCAL, kind, node))
             if not isinstance(result, Place) or not declared.names:
                 continue
-            if declared.arguments:
+            if declared.arguments and result.variable.type_name in _COPIES_ITS_TEXT:
+                for index, variable in self.mentioned(declared.arguments):
+                    self.emit(Load(index, Place(variable), Use.POSSIBLE))
+                self.emit(Assign(result.variable.token, result, None, Form.IMPLIED))
+            elif declared.arguments:
                 self.escape_all(declared.arguments, retained=kind not in (TypeKind.SCALAR, TypeKind.POINTER))
                 self.emit(Assign(result.variable.token, result, None, Form.IMPLIED))
             elif initialiser:
@@ -91,6 +96,9 @@ class Declarations(Conditions):
         elif is_list and is_simple and initialiser.named_child_count <= 1:
             parts = initialiser.named_children
             value = self.value(parts[0], Use.COPY) if parts else 0
+        elif variable.type_name in _COPIES_ITS_TEXT and variable.kind is not TypeKind.POINTER and self.cpp:
+            for part in initialiser.named_children if is_list else [initialiser]:
+                self.value(part, Use.ARGUMENT)
         elif is_list:
             self.construct(initialiser.named_children)
         else:

@@ -310,7 +310,7 @@ class Expressions(Builder):
         place = self.place(node, Access.READ)
         if place:
             self.emit(Escape(self.root_token(node), place, certain, retained))
-        return place
+        return address_of(place) if place and self.cpp and place.path == (DEREFERENCE,) else place
 
     def is_parenthesised_type(self, node: Node) -> bool:
         """Whether `(name)` is a cast that the parser took for a value."""

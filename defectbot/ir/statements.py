@@ -15,7 +15,7 @@ from defectbot.ir.calls import size_of
 from defectbot.ir.declarations import Declarations
 from defectbot.ir.expressions import operation
 from defectbot.ir.steps import Assume, Block, Branch, Escape, Leave, Return, Use
-from defectbot.ir.values import Place, Value
+from defectbot.ir.values import Place, Value, address_of
 from defectbot.syntax import prelude
 from defectbot.syntax.functions import ParsedFunction
 from defectbot.syntax.parser import first_token, last_token
@@ -23,6 +23,7 @@ from defectbot.syntax.tokens import written_at
 
 # LOG(FATAL) << "..." and msg(M_FATAL, "...") end the program, by a route that no summary shows.
 _FATAL_MESSAGE = re.compile(r"\w+\s*\(\s*(?:\w+\s*,\s*)?\w*(?<!NON)(?<!NON_)(?:FATAL|PANIC)\w*\s*[,)|]")
+_RETURNS_A_REFERENCE = re.compile(r"&[\s\w:<>]*$")
 _BODY_DEPTH = 2
 
 
@@ -71,7 +72,14 @@ class Statements(Declarations):
             self._if(node)
         elif kind in ("return_statement", "co_return_statement"):
             parts = node.named_children
-            self.emit(Return(first_token(node), self.value(parts[0], Use.RETURN) if parts else None))
+            value = self.value(parts[0], Use.RETURN) if parts else None
+            if (
+                isinstance(value, Place)
+                and value.path
+                and _RETURNS_A_REFERENCE.search(self.function.region.prefix)
+            ):
+                self.keep(node, address_of(value))
+            self.emit(Return(first_token(node), value))
             self.jump()
         elif kind in ("for_statement", "while_statement", "do_statement"):
             self._loop(node)

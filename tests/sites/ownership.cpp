@@ -118,3 +118,19 @@ void ok_queue_keeps_what_it_shows(Queue &queue) {
         return;
     delete item;
 }
+
+Item &ok_returned_by_reference() {
+    Item *item = new Item;
+    return *item;
+}
+
+void ok_linked_through_a_reference(Shelf &shelf) {
+    Item *item = new Item;
+    shelf.push_back(*item);
+}
+
+std::string bad_string_only_copies_it(const char *path) {
+    char *text = strdup(path);
+    std::string copy(text);
+    return copy; // site: memory-leak
+}
