@@ -28,8 +28,12 @@ class Nullness(IntEnum):
     UNKNOWN = 0
     BAD_ARGUMENT = 1
     OUT_OF_MEMORY = 2
-    ORDINARY = 3
-    STATED = 4
+    STATE = 3
+    """Something that it reads is empty or unset, which its caller may well know."""
+    NOT_FOUND = 4
+    FAILURE = 5
+    """Something that it calls has failed."""
+    STATED = 6
     """The configuration says so."""
 
 

@@ -13,7 +13,7 @@ from defectbot.flow.paths import Paths
 from defectbot.flow.tracking import Suspicion, Tracker, Witness
 from defectbot.inference.definition import Definition, returned_by
 from defectbot.ir.steps import Assume, Branch, Dereference, Enter, Graph, Return, Step
-from defectbot.ir.values import Operation, Place, Storage, places_in
+from defectbot.ir.values import Operation, Place, Storage, holds_a_call, places_in
 
 
 class _EveryReturn(Tracker):
@@ -98,24 +98,26 @@ def _guard_of(graph: Graph, step: Step) -> list[Assume]:
 
 def _reason_for_turning(definition: Definition, trail: Sequence[Step]) -> int:
     """The last test before a null is returned tells why."""
-    test = next((step for step in reversed(trail) if isinstance(step, Assume)), None)
-    if test is None or test.branch is not Branch.IF:
-        return Nullness.ORDINARY
     graph = definition.graph
-    place, finds_null = tested_pointer(test) or (None, False)
-    sources = [
-        graph.call_giving.get(step.value) for step in graph.assignments if step.place == place and step.value
-    ]
-    if finds_null and sources:
-        return max(
-            definition.callees.result(call).null if call else Nullness.ORDINARY for call in sources
-        ) or (Nullness.ORDINARY)
+    test = next((step for step in reversed(trail) if isinstance(step, Assume)), None)
+    if test is not None and test.branch in (Branch.CASE, Branch.NO_CASE):
+        return Nullness.STATE
+    is_recursive = any(call.callee == definition.name for call in graph.calls)
+    if test is None or test.branch is not Branch.IF or is_recursive:
+        return Nullness.NOT_FOUND if test else Nullness.STATE
     places = list(places_in(test.condition))
+    calls = [
+        graph.call_giving.get(step.value) for step in graph.assignments if step.place in places and step.value
+    ]
+    if any(calls) and (tested_pointer(test) or (None, False))[1]:
+        return max(definition.callees.result(call).null for call in calls if call) or Nullness.FAILURE
     arguments = [each for each in places if each.variable.storage is Storage.PARAMETER and not each.path]
     operator = test.condition.operator if isinstance(test.condition, Operation) else ""
     is_out_of_range = bool(arguments) and operator in ("<", "<=", ">", ">=")
-    is_invalid = bool(places) and places == arguments and "()" not in str(test.condition)
-    is_base_case = any(call.callee == definition.name for call in graph.calls)
+    if is_out_of_range or (places and places == arguments and not holds_a_call(test.condition)):
+        return Nullness.BAD_ARGUMENT
     return (
-        Nullness.BAD_ARGUMENT if (is_invalid or is_out_of_range) and not is_base_case else Nullness.ORDINARY
+        Nullness.FAILURE
+        if any(calls) or any(each in graph.call_giving for each in places)
+        else Nullness.STATE
     )

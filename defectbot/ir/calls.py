@@ -220,6 +220,10 @@ class Calls(Expressions):
         first = self.tokens[self.root_token(callee)][0]
         if last_token(callee) == first_token(callee) + 2 and first.isidentifier() and not self.local(first):
             name = f"*{first}::{last}"  # a member of a global table
+        if callee.type == "call_expression" and first.isupper():  # the name of a macro, pasted together
+            return self._emit_call(
+                first_token(callee), first, arguments, self._arguments(arguments, _UNKNOWN, first), use
+            )
         values = self._arguments(arguments, _UNKNOWN, name)
         target = self.value(callee, Use.POINTER)
         if isinstance(target, Place):

@@ -123,6 +123,12 @@ def places_in(value: Value | str) -> Iterator[Place]:
             yield from places_in(operand)
 
 
+def holds_a_call(value: Value) -> bool:
+    return isinstance(value, Operation) and (
+        value.operator.endswith("()") or any(map(holds_a_call, value.operands))
+    )
+
+
 def variable_bits(value: Value) -> int:
     bits = 0
     for place in places_in(value):

@@ -94,7 +94,7 @@ def _result(traits: set[str]) -> Result:
     if "never-null" in traits:
         return Result(NOT_ZERO)
     if "may-return-null" in traits:
-        return Result(null=Nullness.ORDINARY)
+        return Result(null=Nullness.FAILURE)
     is_memory = "gives-memory" in traits or "gives-raw-memory" in traits
     return Result(null=Nullness.OUT_OF_MEMORY if is_memory else Nullness.UNKNOWN)
 

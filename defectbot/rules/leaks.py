@@ -16,7 +16,7 @@ from defectbot.flow.tracking import Witness
 from defectbot.ir.steps import Assign, Assume, Call, Declare, Leave, Return
 from defectbot.ir.values import Place, Variable, is_named, is_symbol, places_in, show
 from defectbot.rules.body import Body
-from defectbot.rules.measures import scaled
+from defectbot.rules.measures import is_short_lived, scaled
 from defectbot.rules.peers import has_a_releaser, share_released
 from defectbot.rules.rule import Facts, Proposal
 from defectbot.rules.witness import Reading, is_in_macro, needs_an_exception
@@ -110,6 +110,14 @@ def _proposal(body: Body, leak: Leak, witness: Witness) -> Proposal:
         _is_proved(body, leak, reading, facts),
         facts,
         reading.roles(),
+        reading.is_self_contained(place) and _is_certainly_owned(facts),
+    )
+
+
+def _is_certainly_owned(facts: Facts) -> bool:
+    return not any(
+        facts.get(name)
+        for name in ("source-unknown", "source-doubtful", "custody-lent", "reallocation-fails")
     )
 
 
@@ -124,7 +132,8 @@ def _is_proved(body: Body, leak: Leak, reading: Reading, facts: Facts) -> bool:
             if call.token < reading.witness.fault.token
         )
         and bool(facts["released-later"] and facts["exit-returns"] and not facts["exit-is-last"])
-        and len(reading.gates) == 0
+        and not reading.gates
+        and not is_short_lived(body)
         and not facts.get("pivot-tested-again")
         and not facts["conditional-handover"]
         and not facts["some-path-keeps"]

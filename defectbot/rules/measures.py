@@ -20,6 +20,11 @@ def scaled(count: int, large: int) -> float:
     return min(math.log1p(max(count, 0)) / math.log1p(large), 1.0)
 
 
+def is_short_lived(body: Body) -> bool:
+    """A test or a small tool, whose failure is likely the end of its process."""
+    return bool(_TEST_CODE.search(body.unit.path)) or "main" in body.unit.outline.contents.definitions
+
+
 def general_facts(body: Body, place: Place) -> Facts:
     variable, region = place.variable, body.function.region
     return {

@@ -28,20 +28,18 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import partial
 
-from defectbot.core.effects import Nullness, Source
+from defectbot.core.effects import Nullness
 from defectbot.core.findings import Evidence, Severity
-from defectbot.core.naming import words_of
 from defectbot.core.ranges import ZERO, intersection
 from defectbot.core.types import TypeKind
-from defectbot.flow.callees import RESULT
 from defectbot.flow.late_checks import CheckedLate, checked_late
-from defectbot.flow.nullness import Null, NullUse, source_call, suspects, tested_pointer
+from defectbot.flow.nullness import Null, NullUse, source_call, suspects
 from defectbot.flow.tracking import Witness
 from defectbot.ir.assertions import demand_of
-from defectbot.ir.steps import Access, Assign, Assume, Branch, Call, Dereference, Form, Step
-from defectbot.ir.values import NOT_NULL, Operation, Place, Storage, places_in
+from defectbot.ir.steps import Access, Assign, Assume, Branch, Call, Dereference, Step
+from defectbot.ir.values import Operation, Place
 from defectbot.rules.body import Body
-from defectbot.rules.measures import scaled
+from defectbot.rules.null_facts import history_facts, late_facts, source_facts, use_facts
 from defectbot.rules.peers import null_checks
 from defectbot.rules.rule import Facts, Proposal, Rule
 from defectbot.rules.witness import Reading, is_in_macro, tell
@@ -51,11 +49,8 @@ _PEERS_NEEDED = {
     Nullness.UNKNOWN: (4, 0.9),
     Nullness.BAD_ARGUMENT: (4, 0.9),
     Nullness.OUT_OF_MEMORY: (3, 0.8),
-    Nullness.ORDINARY: (0, 0.0),
-    Nullness.STATED: (0, 0.0),
 }
 _UNCHECKED_PEERS_THAT_EXCUSE = 4
-_LOOKS_UP = frozenset({"find", "lookup", "search"})
 
 
 def propose(body: Body) -> Iterator[Proposal]:
@@ -91,7 +86,7 @@ def _may_return_null(body: Body, call: Call) -> bool:
     ):
         return False
     if result.null == Nullness.STATED or (
-        result.null == Nullness.ORDINARY and body.callees.summary(call.callee).library
+        result.null == Nullness.FAILURE and body.callees.summary(call.callee).library
     ):
         return True
     takers = (step.place.variable for step in body.graph.assignments if step.value == call.result)
@@ -100,7 +95,7 @@ def _may_return_null(body: Body, call: Call) -> bool:
     ):
         return False  # an iterator is compared too
     peers = null_checks(body, call, result.line and result.line[0])
-    count, share = _PEERS_NEEDED[Nullness(result.null)]
+    count, share = _PEERS_NEEDED.get(Nullness(result.null), (0, 0.0))
     is_excused = peers.unchecked >= _UNCHECKED_PEERS_THAT_EXCUSE and peers.share_checked < 0.5
     return peers.checked >= count and peers.share_checked >= share and not is_excused
 
@@ -132,8 +127,8 @@ def _proposal(body: Body, tracker: Null, witness: Witness, use: NullUse) -> Prop
     source = source_call(body.graph, witness.origin)
     facts = (
         reading.facts()
-        | _facts(body, tracker, witness, use)
-        | (_source_facts(body, source) if source else {})
+        | use_facts(body, tracker, witness, use)
+        | (source_facts(body, source) if source else history_facts(body, tracker.place))
     )
     evidence = [*_tell_origin(body, tracker.place, witness.origin), *reading.told_turns()]
     label = "dereferenced here"
@@ -145,35 +140,29 @@ def _proposal(body: Body, tracker: Null, witness: Witness, use: NullUse) -> Prop
     message = f"`{name}` {'is' if facts['always-null'] else 'may be'} null here"
     proved = _is_proved(body, reading, tracker, facts)
     return Proposal(
-        _token_of(fault, use), use.pointer, name, message, label, evidence, proved, facts, reading.roles()
+        _token_of(fault, use),
+        use.pointer,
+        name,
+        message,
+        label,
+        evidence,
+        proved,
+        facts,
+        reading.roles(),
+        reading.is_self_contained(use.pointer) and _needs_no_luck(facts),
     )
+
+
+def _needs_no_luck(facts: Facts) -> bool:
+    """The null is the function's own, or comes from a search whose other callers all expect it to fail."""
+    is_search = facts.get("null-when-not_found") and not facts.get("peers-unchecked")
+    return bool(not facts.get("result-of-call") or is_search or facts.get("null-when-stated"))
 
 
 def _late_proposal(body: Body, tracker: CheckedLate, witness: Witness) -> Proposal:
     use, test, name = witness.origin, witness.fault, str(tracker.place)
     assert isinstance(test, Assume)
-    uses = {
-        step.token
-        for step in body.graph.steps
-        if isinstance(step, Dereference) and step.pointer == tracker.place
-    }
-    facts: Facts = {
-        "checked-late": 1,
-        "late-distance": scaled(abs(body.line(test.token) - body.line(use.token)), 100),
-        "late-uses": scaled(sum(token < test.token for token in uses), 10),
-        "late-turns": scaled(len(witness.necessary), 8),
-        "late-in-entry-block": body.graph.block_of[use].index == 0,
-        "late-test-in-entry-block": any(each.index == 0 for each in body.graph.block_of[test].predecessors),
-        "late-test-leaves": any(
-            word in body.code[body.offset(test.token) :][:120] for word in ("return", "goto")
-        ),
-        "late-test-guards-release": any(
-            word in body.source_of_statement(test.token) for word in ("free", "delete")
-        ),
-        "late-test-in-compound": _is_in_compound_test(body, test),
-        "late-static-parameter": "static" in body.function.region.prefix
-        and tracker.place.variable.storage is Storage.PARAMETER,
-    }
+    facts = late_facts(body, tracker.place, witness)
     evidence = [body.evidence(test.token, test.last_token, "tested for null only here")]
     message = f"`{name}` is dereferenced before it is tested for null"
     roles = {test.token: "<test>"}
@@ -209,95 +198,6 @@ def _tell_origin(body: Body, place: Place, origin: Step) -> list[Evidence]:
         told = body.evidence(call.token, call.token, f"`{body.callee_name(call)}` {why}")
         return [told, *body.in_callee(result.line, "returns null here")]
     return [body.evidence(origin.token, origin.token, "set to null here")]
-
-
-def _facts(body: Body, tracker: Null, witness: Witness, use: NullUse) -> Facts:
-    origin, fault, steps = witness.origin, witness.fault, body.graph.steps
-    tests = {
-        step.token
-        for step in steps
-        if isinstance(step, Assume) and (test := tested_pointer(step)) and test[0] == tracker.place
-    }
-    uses = {step.token for step in steps if isinstance(step, Dereference) and step.pointer == tracker.place}
-    from_call = source_call(body.graph, origin) is not None
-    is_alias = use.pointer != tracker.place
-    return {
-        f"access-{fault.access if isinstance(fault, Dereference) else 'callee'}": 1,
-        "sized-library-call": isinstance(fault, Dereference) and fault.callee.startswith(("mem", "strn")),
-        "always-null": not from_call and not is_alias and _is_always_null(body, tracker, fault),
-        "through-alias": is_alias,
-        "tested-null": isinstance(origin, Assume),
-        "tested-in-compound": isinstance(origin, Assume) and _is_in_compound_test(body, origin),
-        "tested-just-before": isinstance(origin, Assume)
-        and body.line(origin.token) == body.line(fault.token),
-        "tested-to-end-a-loop": isinstance(origin, Assume)
-        and origin.branch in (Branch.LOOP, Branch.LOOP_ENTRY),
-        "initialised-null": isinstance(origin, Assign) and origin.form is Form.INITIALISER and not from_call,
-        "null-tests": scaled(len(tests), 8),
-        "tested-after-use": any(token > fault.token for token in tests),
-        "used-before-origin": any(token < origin.token for token in uses),
-        "origin-after-use": origin.token > fault.token,
-        "shared": tracker.is_shared and tracker.place.variable.storage is not Storage.OUTER,
-    }
-
-
-def _source_facts(body: Body, call: Call) -> Facts:
-    result, is_library = body.callees.result(call), body.callees.summary(call.callee).library
-    peers = null_checks(body, call, result.line and result.line[0])
-    tests = (step for step in body.graph.steps if isinstance(step, Assume) and step.token < call.token)
-    tested = {place for step in tests for place in places_in(step.condition)}
-    given = (*call.arguments, call.receiver)
-    earlier = [each for each in body.graph.calls if each.token < call.token]
-    return {
-        "result-of-call": 1,
-        "result-of-library": is_library,
-        f"null-when-{Nullness(min(result.null, Nullness.ORDINARY)).name.lower()}": 1,
-        "null-stated": result.null == Nullness.STATED,
-        "callee-allocates": body.callees.acquisition(call, RESULT).source == Source.FRESH,
-        "callee-looks-up": not _LOOKS_UP.isdisjoint(words_of(call.callee)),
-        "callee-is-method": call.callee.startswith("."),
-        "constant-arguments": any(isinstance(each, int) or each == NOT_NULL for each in call.arguments),
-        "result-used-at-once": not any(step.value == call.result for step in body.graph.assignments),
-        "argument-is-a-counter": any(
-            step.form is Form.INCREMENT and step.place in call.arguments for step in body.graph.assignments
-        ),
-        "callee-takes-nothing": not call.arguments,
-        "callee-called-earlier": any(each.callee == call.callee for each in earlier),
-        "argument-tested-earlier": not tested.isdisjoint(
-            each for value in given for each in places_in(value)
-        ),
-        "peers-checked": scaled(peers.checked, 20),
-        "peers-unchecked": scaled(peers.unchecked, 20),
-        "peers-share-checked": peers.share_checked,
-        "no-peers": not any(peers),
-    }
-
-
-def _is_in_compound_test(body: Body, test: Assume) -> bool:
-    tokens = body.function.tokens
-    around = tokens[max(test.token - 3, 0) : test.token] + tokens[test.last_token + 1 : test.last_token + 3]
-    return any(text in ("&&", "||") for text, _ in around)
-
-
-def _is_always_null(body: Body, tracker: Null, fault: Step) -> bool:
-    """Walking back from the use, every path meets a null before anything else that touches the place."""
-    home = body.graph.block_of[fault]
-    pending, seen = [(home, home.steps.index(fault))], set()
-    while pending:
-        block, end = pending.pop()
-        for step in reversed(block.steps[:end]):
-            if tracker.may_start(step) and not source_call(body.graph, step):
-                break
-            if tracker.may_start(step) or tracker.repairs(step):
-                return False
-        else:
-            if not block.predecessors:
-                return False
-            pending += [
-                (earlier, len(earlier.steps)) for earlier in block.predecessors if earlier not in seen
-            ]
-            seen.update(block.predecessors)
-    return True
 
 
 RULE = Rule(

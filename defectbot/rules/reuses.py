@@ -8,7 +8,7 @@ from defectbot.core.naming import words_of
 from defectbot.core.ranges import ANYTHING
 from defectbot.flow.releases import Freed, Reuse, suspects
 from defectbot.flow.tracking import Witness
-from defectbot.ir.steps import Call, Dereference, Return, Step
+from defectbot.ir.steps import Assume, Call, Dereference, Return, Step
 from defectbot.ir.values import NOT_NULL
 from defectbot.rules.body import Body
 from defectbot.rules.rule import Facts, Proposal
@@ -92,11 +92,22 @@ def _proposal(body: Body, tracker: Freed, witness: Witness, reuse: Reuse) -> Pro
     message = (
         f"`{name}` may be {done} twice" if reuse.releases else f"`{name}` may be used after it is {done}"
     )
-    proved = _is_proved(body, reading, facts)
-    return Proposal(token, reuse.pointer, name, message, label, evidence, proved, facts, reading.roles())
+    proved = _is_proved(body, reading, reuse, facts)
+    return Proposal(
+        token,
+        reuse.pointer,
+        name,
+        message,
+        label,
+        evidence,
+        proved,
+        facts,
+        reading.roles(),
+        reading.is_self_contained(reuse.pointer) and release.handling.known,
+    )
 
 
-def _is_proved(body: Body, reading: Reading, facts: Facts) -> bool:
+def _is_proved(body: Body, reading: Reading, reuse: Reuse, facts: Facts) -> bool:
     """The library released this very variable, and the use follows with no test or unknown call between."""
     witness = reading.witness
     return (
@@ -106,6 +117,7 @@ def _is_proved(body: Body, reading: Reading, facts: Facts) -> bool:
             facts[name] for name in ("through-alias", "released-under-result", "released-place-is-shared")
         )
         and not reading.turns
+        and all(step.condition == reuse.pointer for step in witness.trail if isinstance(step, Assume))
         and all(body.callees.summary(call.callee).library for call in reading.calls)
         and not witness.blurred
         and not is_in_macro(body, witness.origin)

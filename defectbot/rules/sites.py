@@ -71,6 +71,7 @@ def _site(rule: Rule, function: str, body: Body, proposal: Proposal, proved: boo
     elsewhere = bool(body.named_outside_configuration(place.variable.name))
     facts = general_facts(body, place) | proposal.facts
     facts |= {"some-configurations": not everywhere, "named-in-other-arm": elsewhere}
+    facts["switched-off"] = not body.function.is_usual
     statement = _statement(body, offset) if proposal.offset is None else [variable]
     own_names = {each.name for each in body.graph.variables if each.token}
     line, column = body.function.outline.lines.position(offset)
@@ -85,7 +86,8 @@ def _site(rule: Rule, function: str, body: Body, proposal: Proposal, proved: boo
         message=proposal.message,
         label=proposal.label,
         evidence=tuple(dict.fromkeys(proposal.evidence)),
-        proved=proved and not elsewhere,
+        proved=proved and not elsewhere and body.function.is_usual,
+        self_contained=everywhere and body.function.is_usual and (proposal.self_contained or proved),
         statement=" ".join(statement),
         shape=" ".join(
             "_" if word in own_names and previous not in (".", "->") else word

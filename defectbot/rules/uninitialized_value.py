@@ -82,7 +82,18 @@ def _proposal(body: Body, tracker: Unset, witness: Witness, read: Load | Escape,
     message = f"`{name}` {'is' if always else 'may be'} read before it has a value"
     proved = always and _is_plain_read(body, read)
     evidence += reading.told_turns()
-    return Proposal(read.token, tracker.place, name, message, label, evidence, proved, facts, reading.roles())
+    return Proposal(
+        read.token,
+        tracker.place,
+        name,
+        message,
+        label,
+        evidence,
+        proved,
+        facts,
+        reading.roles(),
+        reading.is_self_contained(tracker.place) and witness.suspicion.mark is None,
+    )
 
 
 def _failing_call_facts(body: Body, call: Call, witness: Witness) -> Facts:

@@ -11,12 +11,23 @@ from defectbot.flow.facts import demand
 from defectbot.flow.ownership import Exit
 from defectbot.flow.tracking import Tracker, Witness
 from defectbot.ir.steps import Assign, Assume, Block, Branch, Call, Escape, Form, Step
-from defectbot.ir.values import Operation, Place, Storage, Variable, places_in
+from defectbot.ir.values import Operation, Place, Storage, Variable, holds_a_call, places_in
 from defectbot.rules.body import Body
 from defectbot.rules.measures import scaled
 from defectbot.rules.rule import Facts
 
 _MAX_TOLD_TURNS = 3
+_TELLING_WHEN_DIRECT = (
+    "no-pivot",
+    "pivot-if",
+    "pivot-loop-entry",
+    "pivot-ends-chain",
+    "pivot-on-call",
+    "pivot-near-goto",
+    "pivot-near-report",
+    "pivot-in-loop",
+    "only-parameters-decide",
+)
 _REPORTS_TROUBLE = re.compile(r"(?i)err|warn|log|print|msg|debug|trace|fail")
 
 
@@ -126,7 +137,58 @@ class Reading:
             ),
             "only-parameters-decide": bool(self.turns) and all(map(self._rests_on_parameters, self.turns)),
         }
-        return facts | self._pivot_facts() | self._gate_facts()
+        facts |= self._pivot_facts() | self._gate_facts()
+        if self._is_direct:
+            # Most other facts mean more here, and a sum of weights could not say so.
+            facts |= {"direct": 1} | {f"direct-{name}": 1 for name in _TELLING_WHEN_DIRECT if facts.get(name)}
+        return facts
+
+    @cached_property
+    def _is_direct(self) -> bool:
+        """Nothing after the pivot, and no call or macro, could keep the path from the fault."""
+        steps = (self.witness.fault, *([self.pivot] if self.pivot else ()))
+        calls_out = any(not self.body.callees.summary(call.callee).library for call in self.calls)
+        return not (
+            self.gates or calls_out or self.witness.blurred or any(is_in_macro(self.body, s) for s in steps)
+        )
+
+    def is_self_contained(self, place: Place) -> bool:
+        """Any caller can bring the defect about: all that runs before it is the function's own plain code."""
+        body, origin, fault = self.body, self.witness.origin, self.witness.fault
+        if (
+            "static" in body.function.region.prefix
+            or place.path
+            or not place.variable.token
+            or not self._is_direct
+        ):
+            return False
+        source = body.graph.call_giving.get(origin.value) if isinstance(origin, Assign) else origin
+        home = body.graph.block_of[fault]
+        before = [step for block in self._leading_to_fault - {home} for step in block.steps]
+        for step in (*before, *home.steps[: home.steps.index(fault)]):
+            if (
+                isinstance(step, Call)
+                and step is not source
+                and not body.callees.summary(step.callee).library
+            ):
+                return False
+            if isinstance(step, Assume) and not self._is_up_to_the_caller(step, place):
+                return False
+        return True
+
+    def _is_up_to_the_caller(self, step: Assume, place: Place) -> bool:
+        """The test is about the place itself, what the function was given, or a library's result."""
+        graph, summary = self.body.graph, self.body.callees.summary
+        results = {result for result, call in graph.call_giving.items() if summary(call.callee).library}
+        free = results | {
+            each.place for each in self._assignments if each.form is Form.INCREMENT or each.value in results
+        }
+        others = [each for each in places_in(step.condition) if each.variable is not place.variable]
+        is_given = all(
+            each in free or (not each.path and each.variable.storage is Storage.PARAMETER) for each in others
+        )
+        is_known = step.condition is not None or step.branch is Branch.LOOP
+        return is_given and is_known and step.branch not in (Branch.ASSERTION, Branch.CATCH)
 
     def _pivot_facts(self) -> Facts:
         body, pivot = self.body, self.pivot
@@ -176,7 +238,7 @@ class Reading:
 
     def _sources(self, step: Assume) -> set[str]:
         """What a test depends on."""
-        kinds = {"call"} if step.condition is None or "()" in str(step.condition) else set()
+        kinds = {"call"} if step.condition is None or holds_a_call(step.condition) else set()
         for place in places_in(step.condition):
             storage = place.variable.storage
             if place.path:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import cache
 from importlib.resources import files
 from importlib.resources.abc import Traversable
@@ -52,7 +53,10 @@ class Model:
         return float(logits[0, labels.index(site.rule)] - logits[0, labels.index(CLEAN)])
 
     def verdict(self, site: Site) -> Verdict:
-        return PROVED if site.proved else self.config.rules[site.rule].verdict(self.margin(site))
+        if site.proved:
+            return PROVED
+        verdict = self.config.rules[site.rule].verdict(self.margin(site))
+        return replace(verdict, reportable=True) if site.self_contained else verdict
 
 
 @cache

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tree_sitter import Node
 
@@ -39,6 +39,8 @@ class ParsedFunction:
     """Words in macro arguments that the expansion left out."""
     arms: list[Arm]
     active: frozenset[Arm]
+    is_usual: bool = True
+    """False if it takes an arm that the file's own `#define` or `#undef` switches off."""
 
     def compiles(self, offset: int) -> bool:
         return all(arm in self.active for arm in self.arms if arm.holds(offset))
@@ -81,7 +83,7 @@ def parse_function(outline: Outline, region: Region, macros: MacroTable, cpp: bo
             if any(arm.refuses for arm in active):
                 continue
             try:
-                parsed.append(source.parse(active))
+                parsed.append(replace(source.parse(active), is_usual=reach(target, usual) is not None))
             except Unanalysable as error:
                 if target.written and not others:
                     raise

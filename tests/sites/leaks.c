@@ -240,11 +240,6 @@ void ok_only_valid_descriptors_are_closed(const char *path) {
         close(fd);
 }
 
-int main(void) {
-    char *kept_to_the_end = malloc(8);
-    return kept_to_the_end == NULL;
-}
-
 int ok_choice_between_it_and_a_default(const char *text) {
     char *copy = strdup(text);
     int order = -strcmp(copy ? copy : "", text);

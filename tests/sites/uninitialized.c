@@ -265,3 +265,24 @@ int ok_macro_names_a_member(struct point *point) {
     x = point->LIB_PRIVATE(x);
     return x;
 }
+
+int ok_macro_whose_name_is_pasted_together(int *pixels) {
+    int red;
+    CONCAT(LOAD_PIXEL, DEPTH)(pixels, red);
+    return red;
+}
+
+long ok_address_after_two_casts(void) {
+    int slot;
+    return (long)(word_t)&slot;
+}
+
+#undef EXPERIMENT
+
+int bad_in_code_that_the_file_switches_off(void) {
+#ifdef EXPERIMENT
+    int count;
+    use(count); // site: uninitialized-value
+#endif
+    return 0;
+}
