@@ -314,12 +314,8 @@ class Expressions(Builder):
 
     def is_parenthesised_type(self, node: Node) -> bool:
         """Whether `(name)` is a cast that the parser took for a value."""
-        if (
-            node.type == "call_expression" and child(node, "arguments").named_child_count == 1
-        ):  # `(long)(word)`
-            argument = child(node, "arguments").named_children[0]
-            is_name = argument.type in NAMES and not self.local(self.text(argument))
-            return is_name and self.is_parenthesised_type(child(node, "function"))
+        while node.type == "cast_expression":  # `(long)(word) & x`
+            node = child(node, "value")
         if node.type != "parenthesized_expression" or (inner := node.named_children[0]).type not in NAMES:
             return False
         name = self.text(inner)
