@@ -246,6 +246,8 @@ class Owned(Tracker):
             return False
         if variable.kind is TypeKind.REFERENCE:
             return variable.storage is Storage.PARAMETER and not path
+        if path and variable.from_macro:
+            return False
         if path:
             is_member = all(isinstance(step, str) for step in path) and DEREFERENCE not in path[1:]
             is_inside = variable.kind is TypeKind.CLASS and not self._cpp and not is_indirect(place)
@@ -276,11 +278,14 @@ class Owned(Tracker):
                 return None
             return [(self._when, self.first), (complement(self._when), None)]
         holders = suspicion.holders
-        index = next((index for index, value in enumerate(call.arguments) if carries(value, holders)), None)
-        if index is None and call.receiver and any(owns(each, call.receiver) for each in holders):
-            index = RESULT
-        if index is not None:
-            self.handlings[call] = self._handling(call, index)
+        indices = [index for index, value in enumerate(call.arguments) if carries(value, holders)]
+        if call.receiver and any(owns(each, call.receiver) for each in holders):
+            indices.append(RESULT)
+        if indices:
+            handlings = (self._handling(call, index) for index in indices)
+            self.handlings[call] = min(
+                handlings, key=lambda each: (each.borrowed_when == ANYTHING, each.known)
+            )
             return self._after(call, self.handlings[call], suspicion)
         if _is_free(call):
             left = frozenset(each for each in holders if not self._loses(call, each, holders))

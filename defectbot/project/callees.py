@@ -76,7 +76,8 @@ class UnitCallees:
 
     def handling(self, call: Call, index: int) -> Handling:
         if index == RESULT:
-            return guess_for_receiver(call.callee)
+            # Inside a callee, `argument->relink(this)` may be how the argument is kept.
+            return guess_for_receiver(call.callee, may_be_linked=self._is_nested and bool(call.arguments))
         return self.ask(questions.HANDLING, call.callee, index, len(call.arguments))
 
     def release(self, call: Call, index: int) -> Handling:
@@ -105,7 +106,7 @@ class UnitCallees:
         is_variadic = summary.variadic_from is not None and index >= summary.variadic_from
         answers = [] if is_variadic else self._from_definitions(question, name, index)
         shared = reduce(lambda first, second: first.shared_with(second), answers) if answers else None
-        if shared is None or (shared == question.answer() and question.name in ("handling", "acquisition")):
+        if shared is None or (shared == question.answer() and question.name == questions.HANDLING.name):
             return guess(
                 question,
                 name,

@@ -56,7 +56,9 @@ def _handling(name: str, count: int, is_only_read: bool) -> Handling:
     return BORROWS if is_only_read or sounds_reading(name) else Handling(borrowed_when=ANYTHING)
 
 
-def guess_for_receiver(method: str) -> Handling:
+def guess_for_receiver(method: str, may_be_linked: bool) -> Handling:
     if sounds_releasing(method):
         return Handling(may_release=True)
-    return BORROWS if _HANDS_ITSELF_OVER.isdisjoint(words_of(method)) else Handling()
+    if not _HANDS_ITSELF_OVER.isdisjoint(words_of(method)):
+        return Handling()
+    return Handling(borrowed_when=ANYTHING) if may_be_linked else BORROWS

@@ -154,9 +154,13 @@ def _proposal(body: Body, tracker: Null, witness: Witness, use: NullUse) -> Prop
 
 
 def _needs_no_luck(facts: Facts) -> bool:
-    """The null is the function's own, or comes from a search whose other callers all expect it to fail."""
-    is_search = facts.get("null-when-not_found") and not facts.get("peers-unchecked")
-    return bool(not facts.get("result-of-call") or is_search or facts.get("null-when-stated"))
+    """The caller can bring the null about, or it is a search's whose other callers all expect it."""
+    if facts.get("result-of-call"):
+        return bool(
+            facts.get("null-when-stated")
+            or (facts.get("null-when-not_found") and not facts["peers-unchecked"])
+        )
+    return not facts["takes-a-member"] or bool(facts.get("pivot-loop"))
 
 
 def _late_proposal(body: Body, tracker: CheckedLate, witness: Witness) -> Proposal:

@@ -144,7 +144,7 @@ def history_facts(body: Body, place: Place) -> Facts:
     is_parameter = not place.path and place.variable in graph.parameters
     return {
         **{f"takes-result-null-when-{reason}": 1 for reason in reasons},
-        "takes-a-member": any(isinstance(value, Place) and bool(value.path) for value in values),
+        "takes-a-member": any(isinstance(each, Place) and bool(each.path) for each in values),
         "takes-nothing": not values,
         "null-is-passed": is_parameter and _is_passed_null(body, graph.parameters.index(place.variable)),
     }

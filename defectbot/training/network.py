@@ -9,7 +9,7 @@ from defectbot.scoring.config import ModelConfig
 from defectbot.scoring.features import FIRST_ENTRY, PADDING, UNKNOWN, Vocabulary
 from defectbot.training.names import family_of
 
-SIZES = {"embedding": 16, "code": 24, "hidden": 32, "members": 3}
+SIZES = {"embedding": 16, "code": 24, "hidden": 32, "members": 5}
 CONTEXTS_KEPT_IN_TRAINING = 48
 TOKEN_DROPOUT = 0.2
 FACT_DROPOUT = 0.1

@@ -337,3 +337,24 @@ void bad_line_buffer_is_never_freed(FILE *in) {
     while (getline(&line, &size, in) > 0)
         puts(line);
 } // site: memory-leak
+
+struct job { pthread_t thread; struct job *next; };
+
+int ok_second_mention_hands_it_over(void) {
+    struct job *job = calloc(1, sizeof *job);
+    if (!job)
+        return -1;
+    pthread_create(&job->thread, NULL, work, job);
+    return 0;
+}
+
+#define PREPEND(head, item) do { struct node **at = &(head); (item)->key = 0; *at = (item); } while (0)
+
+void ok_macro_links_it_through_a_pointer_of_its_own(struct list *list) {
+    struct node *n = calloc(1, sizeof *n), *same;
+    if (!n)
+        return;
+    PREPEND(list->head, n);
+    same = n;
+    same->key = 1;
+}
