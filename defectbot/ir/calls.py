@@ -137,8 +137,8 @@ class Calls(Expressions):
         if demand in (Demand.TRUE, Demand.FALSE):
             # CPPUNIT_ASSERT_MESSAGE and its like put their text first.
             condition, *rest = sorted(arguments, key=lambda argument: argument.type == "string_literal")
-            for argument in rest:
-                self.lend(argument, certain=False)
+            for argument in rest:  # `table_add_assert(table, item)` is no mere assertion
+                self.keep(argument, self.lend(argument, certain=False))
             passed, failed = Block(), Block()
             outcomes = (passed, failed) if demand is Demand.TRUE else (failed, passed)
             self.test(condition, *outcomes, Branch.ASSERTION, written=False)

@@ -358,3 +358,8 @@ void ok_macro_links_it_through_a_pointer_of_its_own(struct list *list) {
     same = n;
     same->key = 1;
 }
+
+void ok_function_is_only_named_like_an_assertion(struct list *list) {
+    char *text = strdup("a");
+    list_add_assert(list, text);
+}
