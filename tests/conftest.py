@@ -1,6 +1,7 @@
 import json
 import os
 import subprocess
+import sys
 import sysconfig
 from pathlib import Path
 from typing import NamedTuple
@@ -25,6 +26,14 @@ def isolated_environment():
         patch.setenv("ORT_DISABLE_TELEMETRY", "1")
         patch.setenv("PATH", sysconfig.get_path("scripts"), prepend=os.pathsep)
         yield
+
+
+@pytest.fixture(autouse=True)
+def usual_recursion_limit():
+    """An analysis raises the limit for the rest of its process."""
+    limit = sys.getrecursionlimit()
+    yield
+    sys.setrecursionlimit(limit)
 
 
 class Folder:

@@ -162,7 +162,7 @@ def test_json_snapshot():
                 "variable": "p",
                 "message": "`p` is null here",
                 "fingerprint": "0123456789abcdef",
-                "evidence": [{"line": 3, "note": "`p == NULL` holds"}],
+                "evidence": [{"path": "src/a.c", "line": 3, "note": "`p == NULL` holds"}],
                 "cwe": 476,
                 "proved": False,
             }

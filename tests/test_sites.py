@@ -25,6 +25,6 @@ def test_flow_proposes_the_marked_sites_and_no_others(path):
 
 
 def test_shipped_model_reports_every_mark_and_nothing_else():
-    command = [sys.executable, TESTS / "check_cases.py", TESTS / "cases", "--files", "core.c", "core.cpp"]
+    command = [sys.executable, TESTS / "check_cases.py", TESTS / "cases"]
     result = subprocess.run(command, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout + result.stderr

@@ -76,6 +76,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     sample.add_argument("--split", choices=SPLITS, required=True)
     sample.add_argument("--rules", nargs="+", choices=RULES, default=RULES, help="only these rules")
     sample.add_argument("--reported", action="store_true", help="draw only from the model's findings")
+    sample.add_argument("--blocking", action="store_true", help="draw only from its errors")
     _years(sample, [], "only these ages (default: all that were surveyed)")
     _option(sample, "--count", 100, "sites of each rule, or with --reported findings in all", _positive)
     _option(sample, "--sheets", 1, "sheets to divide the sites among", _positive)
@@ -186,8 +187,10 @@ def _sample(options: argparse.Namespace) -> None:
     surveyed = surveyed_sites(clones, options.work, options.years)
     pool = [each for each in surveyed if each.site.rule in options.rules]
     pool = unaudited(pool, audited_places(options.labels))
-    if options.reported:
-        drawn = draw_findings(pool, Model.load(options.model), options.count, options.seed)
+    if options.reported or options.blocking:
+        model = Model.load(options.model)
+        pool = [each for each in pool if not options.blocking or model.verdict(each.site).confident]
+        drawn = draw_findings(pool, model, options.count, options.seed)
     else:
         drawn = draw_sites(pool, options.rules, options.count, options.seed)
     write_sheets(drawn, clones, options.folder, options.sheets)
