@@ -1,4 +1,4 @@
-"""The unchanged functions that a change breaks, by altering what one of their callees does."""
+"""The functions that a change breaks by altering what one of their callees does."""
 
 from __future__ import annotations
 
@@ -35,6 +35,7 @@ class Callers:
         self._checked = checked
         self.skipped: list[Skip] = []
         self.analysed: set[Function] = set()
+        self._newly_nullable: set[str] = set()
 
     def broken_by(self, changed: Sequence[Function]) -> list[Candidate]:
         causes = [cause for function in changed if (cause := self._cause(function))]
@@ -50,13 +51,15 @@ class Callers:
                     self.analysed.add(caller)
                     broken += self._new_candidates(caller, old, cause.evidence)
                     causes += self._passed_on(caller, cause)
+                else:
+                    broken += self._in_edited_caller(caller, cause)
         return broken
 
     def _cause(self, function: Function) -> _Cause | None:
         olds = [
             each for each in self._edits.of_file(function.path).old_functions if each.name == function.name
         ]
-        if not olds or not self._may_have_unchanged_callers(function):
+        if not olds or (self._is_private(function) and not any(self._callers(function))):
             return None
         old_lines, new_lines = squeezed(olds[0].lines), squeezed(function.lines)
         changes = [
@@ -82,10 +85,6 @@ class Callers:
             function, Evidence(function.first_line + offset, column, len(text.strip()), note, function.path)
         )
 
-    def _may_have_unchanged_callers(self, function: Function) -> bool:
-        changed = self._edits.of_file(function.path).new_functions
-        return not self._is_private(function) or any(each not in changed for each in self._callers(function))
-
     def _is_private(self, function: Function) -> bool:
         is_static = "static" in self._edits.after.unit(function.path).functions[function.index].region.prefix
         return is_static and "::" not in function.name and not function.path.endswith(HEADER_SUFFIXES)
@@ -93,12 +92,15 @@ class Callers:
     def _breach(self, function: Function, words: Collection[str]) -> Breach | None:
         try:
             before, after = (side.unit(function.path) for side in (self._edits.before, self._edits.after))
-            return next(breaches(before, after, after.functions[function.index], words), None)
+            breach = next(breaches(before, after, after.functions[function.index], words), None)
         except Exception as error:
             self.skipped.append(
                 Skip(function.path, function.name, f"its callers were not checked: {reason_for(error)}")
             )
             return None
+        if breach and breach.is_null:
+            self._newly_nullable.add(unqualified(function.name))
+        return breach
 
     def _passed_on(self, caller: Function, cause: _Cause) -> Iterator[_Cause]:
         name = unqualified(cause.function.name)
@@ -125,13 +127,26 @@ class Callers:
             )
 
     def _unchanged_twin(self, function: Function) -> Function | None:
-        """A caller that was edited too is compared like any other edited function."""
         before = self._edits.before
         olds = before.file(function.path).functions if function.path in before.tree.paths() else ()
         return next((each for each in olds if each.digest == function.digest), None)
 
+    def _in_edited_caller(self, caller: Function, cause: _Cause) -> Iterator[Candidate]:
+        """Only the sites that rest on the callee. The others are judged like those of any edited function."""
+        edits, callee = self._edits, cause.function
+        olds = [each for each in edits.of_file(caller.path).old_functions if each.name == caller.name]
+        if not any(unqualified(callee.name) in line for old in olds for line in old.lines):
+            return
+        lines = range(callee.first_line, callee.first_line + len(callee.lines))
+        for candidate in edits.after.analyse_caller(caller, self._newly_nullable).candidates:
+            site = candidate.site
+            if any(step.path == callee.path and step.line in lines for step in site.evidence):
+                earlier = (each.site for old in olds for each in edits.before.analyse(old).candidates)
+                if all((each.rule, each.variable) != (site.rule, site.variable) for each in earlier):
+                    yield _blamed(candidate, cause.evidence, evident=True)
+
     def _new_candidates(self, caller: Function, old: Function, cause: Evidence) -> Iterator[Candidate]:
-        analysis = self._edits.after.analyse(caller)
+        analysis = self._edits.after.analyse_caller(caller, self._newly_nullable)
         if analysis.failure is not None:
             self.skipped.append(Skip(caller.path, caller.name, analysis.failure))
         if not analysis.candidates:
@@ -146,10 +161,16 @@ class Callers:
             site = candidate.site
             excuses[_identity(site)] -= 1
             if excuses[_identity(site)] < 0:
-                others = (
-                    each for each in site.evidence if (each.path, each.line) != (cause.path, cause.line)
-                )
-                yield Candidate(replace(site, evidence=(*others, cause)), caller)
+                yield _blamed(candidate, cause, _identity(site) not in map(_identity, old_sites))
+
+
+def _blamed(candidate: Candidate, cause: Evidence, evident: bool) -> Candidate:
+    """The model knows callers that have long lived with their callee, so it cannot judge a fresh breach."""
+    site = candidate.site
+    others = (each for each in site.evidence if (each.path, each.line) != (cause.path, cause.line))
+    return Candidate(
+        replace(site, evidence=(*others, cause), evident=site.evident or evident), candidate.function
+    )
 
 
 def _identity(site: Site) -> tuple[str, str, str]:

@@ -100,6 +100,9 @@ class Edits:
     def old_files_with(self, words: Iterable[str]) -> set[str]:
         return self._old_mentions.of(words)
 
+    def deleted_files(self) -> set[str]:
+        return {path for path in self._parent.old_paths if path not in self.after.tree.paths()}
+
     def new_files_with(self, words: Iterable[str]) -> set[str]:
         return self._new_mentions.of(words)
 

@@ -53,16 +53,22 @@ def introduced(candidates: Sequence[Candidate], edits: Edits) -> list[Candidate]
     variables = {word for candidate in candidates for word in identifiers(candidate.site.variable)}
     words = variables.union(*(identifiers(name)[-1:] for name in names))
     own_paths = {candidate.function.path for candidate in candidates}
+    newcomers = {len(each.function.lines) for each in candidates if not edits.stayed(each.function)}
 
     def may_matter(function: Function) -> bool:
         is_related = (
             function.name in names
-            or (function.path in own_paths and not edits.stayed(function))
+            or (
+                (function.path in own_paths or len(function.lines) in newcomers)
+                and not edits.stayed(function)
+            )
             or not variables.isdisjoint(identifiers("\n".join(function.lines)))
         )
         return is_related and not edits.only_moved(function)
 
-    old_paths = sorted(own_paths | edits.old_files_with(words))
+    old_paths = sorted(
+        own_paths | edits.old_files_with(words) | (edits.deleted_files() if newcomers else set())
+    )
     old_functions = [f for path in old_paths for f in edits.of_file(path).old_functions if may_matter(f)]
     old = _candidates(edits.before, old_functions)
 

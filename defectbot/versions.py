@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass
 
 from defectbot.core.errors import Unanalysable
@@ -90,13 +90,16 @@ class Version:
 
     def analyse(self, function: Function) -> Analysis:
         if function not in self._analyses:
-            try:
-                unit = self.unit(function.path)
-                sites = find_sites(unit, unit.functions[function.index])
-                self._analyses[function] = Analysis([Candidate(site, function) for site in sites])
-            except Exception as error:
-                self._analyses[function] = Analysis(failure=reason_for(error))
+            self._analyses[function] = self.analyse_caller(function, ())
         return self._analyses[function]
+
+    def analyse_caller(self, function: Function, newly_nullable: Collection[str]) -> Analysis:
+        try:
+            unit = self.unit(function.path)
+            sites = find_sites(unit, unit.functions[function.index], newly_nullable)
+            return Analysis([Candidate(site, function) for site in sites])
+        except Exception as error:
+            return Analysis(failure=reason_for(error))
 
     def macros_using(self, path: str, name: str) -> list[str]:
         macros = {} if self.file(path).failure else self.unit(path).outline.macros

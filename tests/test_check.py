@@ -27,6 +27,7 @@ INHERITED = {
     "its statement is edited": ({"a.c": faulty()}, {"a.c": faulty().replace("return *p", "return *p + 1")}),
     "its file is renamed": ({"a.c": faulty()}, {"a.c": None, "b.c": faulty()}),
     "its file and variable are renamed": ({"a.c": faulty()}, {"a.c": None, "b.c": faulty(variable="q")}),
+    "all three are renamed": ({"a.c": faulty()}, {"a.c": None, "b.c": faulty("renamed", "q")}),
     "its function moves": ({"a.c": faulty() + sound()}, {"a.c": sound(), "b.c": faulty()}),
     "its function moves under a new name": (
         {"a.c": faulty() + sound()},
@@ -176,10 +177,10 @@ def fail_on_marker(monkeypatch):
     def install(error):
         find_sites = versions.find_sites
 
-        def failing(unit, function):
+        def failing(unit, function, *rest):
             if "explode" in "".join(unit.text.split("\n")[function.first_line - 1 : function.last_line]):
                 raise error
-            return find_sites(unit, function)
+            return find_sites(unit, function, *rest)
 
         monkeypatch.setattr(versions, "find_sites", failing)
 

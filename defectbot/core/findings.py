@@ -57,8 +57,8 @@ class Site:
     facts: Mapping[str, float]
     """What the flow knows, by name, each from 0 to 1. An absent fact is 0."""
     contexts: tuple[PathContext, ...]
-    self_contained: bool = False
-    """The function's own code shows the defect for some arguments, though its callers may never pass them."""
+    evident: bool = False
+    """The witness is plain enough to be reported whatever the model says, though it is no proof."""
 
 
 @dataclass(frozen=True)

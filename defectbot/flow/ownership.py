@@ -220,7 +220,9 @@ class Owned(Tracker):
             not carries(step.value, holders) and self._hands_over(step, suspicion)
         ):
             return self._gone(suspicion, Custody.KEPT)
-        is_number = place.variable.kind is TypeKind.SCALAR and not place.path and step.value not in holders
+        is_tagged = isinstance(step.value, Operation) and step.value.operator == "|"
+        is_whole = step.value in holders or is_tagged
+        is_number = place.variable.kind is TypeKind.SCALAR and not place.path and not is_whole
         if is_number or not carries(step.value, holders):
             if place in holders and is_indirect(place):
                 return self._gone(suspicion, Custody.KEPT)

@@ -62,6 +62,8 @@ class Freed(Tracker):
         """A pointer may still serve as a key after its release, so merely passing it is no fault."""
         if self._callees.release(call, index).released_when:
             return Reuse(pointer, index, releases=True)
+        if _may_be_closed(call, pointer):
+            return None
         is_used = (
             self._callees.summary(call.callee).library
             or self._callees.null_argument(call, index).dereferenced
@@ -92,11 +94,21 @@ class Freed(Tracker):
         return suspicion._replace(holders=frozenset(left)) if left else None
 
     def _changes_it(self, step: Step, holder: Place) -> bool:
+        if isinstance(step, Call) and _may_be_closed(step, holder):
+            return True
         call = step.call if isinstance(step, Escape) and not step.certain else None
         return (call is None or call.callee.isupper()) and self._changes.may_change(step, holder)
 
     def repairs(self, step: Step) -> bool:
         return self._changes.may_change(step, self.release.place)
+
+
+def _may_be_closed(call: Call, descriptor: Place) -> bool:
+    """The call opens the descriptor again, or asks whether it is open."""
+    name = unqualified(call.callee)
+    if name in ("dup2", "dup3", "_dup2"):
+        return call.arguments[1:2] == (descriptor,)
+    return name == "fcntl" and len(call.arguments) == 2 and call.arguments[0] == descriptor
 
 
 def _used(step: Step) -> tuple[Value, ...]:

@@ -15,6 +15,13 @@ from defectbot.ir.steps import Assign, Declare, Form, Load, Use
 from defectbot.ir.values import Place, Storage, Value, Variable
 from defectbot.syntax.parser import first_token, last_token
 
+_SMART_POINTER = re.compile(r"(std::)?(unique|shared)_ptr<.*>")
+_EMPTIES = re.compile(
+    r"""(\w+)\ \.\ reset\ \(\ \)\ ;
+      | [^&=]+\ =\ std\ ::\ move\ \(\ (\w+)\ \)\ ;
+      | [^(]+\ (?:push|emplace)_(?:back|front)\ \(\ std\ ::\ move\ \(\ (\w+)\ \)\ \)\ ;""",
+    re.VERBOSE,
+)
 _DERIVED = {
     "pointer_declarator": TypeKind.POINTER,
     "array_declarator": TypeKind.ARRAY,
@@ -77,7 +84,20 @@ class Declarations(Conditions):
                 self._initialise(result, initialiser)
             elif not lasting:
                 self.emit(Declare(result.variable.token, result.variable))
+                if result.variable.is_smart_pointer:
+                    self.emit(Assign(result.variable.token, result, 0, Form.INITIALISER))
         return result
+
+    def empty_smart_pointer(self, statement: Node) -> None:
+        """Follows a statement that resets one, or ends by moving it into something else."""
+        first, last = first_token(statement), last_token(statement)
+        if not self.cpp or self.tokens[last - 1][0] != ")":
+            return
+        match = _EMPTIES.fullmatch(" ".join(text for text, _ in self.tokens[first : last + 1]))
+        name = match and next(filter(None, match.groups()))
+        if name and (variable := self.local(name)) and variable.is_smart_pointer:
+            token = max(index for index in range(first, last) if self.tokens[index][0] == name)
+            self.emit(Assign(token, Place(variable), 0, Form.PLAIN))
 
     def loop_variables(self, node: Node) -> None:
         """Binds what a range loop declares."""
@@ -120,6 +140,9 @@ class Declarations(Conditions):
         self.scopes[-1][variable.name] = variable
         if base := declaration.child_by_field_name("type"):
             variable.type_name = self.tokens[last_token(base)][0]
+            variable.is_smart_pointer = kind is TypeKind.CLASS and bool(
+                _SMART_POINTER.fullmatch(self.text(base))
+            )
             variable.unsigned = kind is TypeKind.SCALAR and bool(_UNSIGNED.match(self.text(base)))
         first, last = first_token(declaration), last_token(declaration)
         variable.to_const = any(text == "const" for text, _ in self.tokens[first : min(token - 1, first + 3)])

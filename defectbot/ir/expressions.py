@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from tree_sitter import Node
 
 from defectbot.core.types import TypeKind
@@ -44,6 +46,7 @@ _SPELLINGS = {"and": "&&", "or": "||", "not": "!", "not_eq": "!=", "bitand": "&"
 # An array decays in the other uses, so there a member of unknown type may be written through.
 _USES_OF_A_NUMBER = frozenset({Use.CONDITION, Use.RETURN, Use.UPDATE})
 _MAX_PATH = 8
+_ARCHIVE = re.compile(r"(?i)(archive|seriali[sz]er)$")
 
 
 def operator_of(node: Node) -> str:
@@ -277,7 +280,7 @@ class Expressions(Builder):
         is_comparison = operator in ("==", "!=", "<", ">", "<=", ">=")
         operand_use = Use.CONDITION if is_comparison else Use.OPERAND
         first = self.value(left, operand_use)
-        extracts = operator == ">>" or (operator in "&%" and use is Use.DISCARD)
+        extracts = operator == ">>" or (operator in "&%|" and use is Use.DISCARD) or self._is_archive(left)
         is_number = isinstance(first, int) or (
             isinstance(first, Place) and not first.path and _is_scalar(first)
         )
@@ -295,6 +298,11 @@ class Expressions(Builder):
         ):
             return Operation(f"sizeof {self.text(node)}", ())  # a count of elements or bits is positive too
         return operation(operator, first, second)
+
+    def _is_archive(self, node: Node) -> bool:
+        """It loads or saves through one operator, whichever that is."""
+        variable = self.local(self.tokens[self.root_token(node)][0]) if self.cpp else None
+        return variable is not None and bool(_ARCHIVE.search(variable.type_name))
 
     def lend(self, node: Node, certain: bool, retained: bool = False) -> Value:
         """Evaluates an argument that may be bound to a reference, or handed to an unseen macro."""

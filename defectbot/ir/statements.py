@@ -14,8 +14,8 @@ from defectbot.ir.builder import child, unwrapped
 from defectbot.ir.calls import size_of
 from defectbot.ir.declarations import Declarations
 from defectbot.ir.expressions import operation
-from defectbot.ir.steps import Assume, Block, Branch, Escape, Leave, Return, Use
-from defectbot.ir.values import Place, Value, address_of
+from defectbot.ir.steps import Assume, Block, Branch, Declare, Escape, Leave, Return, Use
+from defectbot.ir.values import Place, Storage, Value, Variable, address_of
 from defectbot.syntax import prelude
 from defectbot.syntax.functions import ParsedFunction
 from defectbot.syntax.parser import first_token, last_token
@@ -43,19 +43,24 @@ class Statements(Declarations):
         super().__init__(function, names, understood)
         self._breaks: list[_Target] = []
         self._continues: list[_Target] = []
-        self._gotos: list[tuple[Leave, str]] = []
+        self._gotos: list[tuple[Leave, str, Block]] = []
         self._switches: list[_Switch] = []
         self._labels: dict[str, Block] = defaultdict(Block)
-        self._label_depths: dict[str, int] = {}
+        self._label_scopes: dict[str, list[list[Variable]]] = {}
         self._computed_goto = Block()
 
     def body(self, node: Node) -> None:
         self.statement(node)
         self.emit(Return(last_token(node), None))
         self._computed_goto.successors += self._labels.values()
-        for leave, name in self._gotos:
-            leave.depth = self._label_depths.get(name, leave.depth)
-        for name in self._labels.keys() - self._label_depths.keys():
+        for leave, name, block in self._gotos:
+            if scopes := self._label_scopes.get(name):
+                leave.depth = len(scopes)
+                skipped = (each for scope in scopes for each in scope if each.token > leave.token)
+                block.steps += [
+                    Declare(each.token, each) for each in skipped if each.storage is Storage.LOCAL
+                ]
+        for name in self._labels.keys() - self._label_scopes.keys():
             # The label is inside a macro that was not seen, with code that may read anything.
             self._labels[name].steps += [Escape(0, Place(each), certain=True) for each in self.variables]
             self._labels[name].steps.append(Return(last_token(node), None))
@@ -64,10 +69,12 @@ class Statements(Declarations):
         kind = node.type
         if kind == "expression_statement":
             self._expression(node)
+            self.empty_smart_pointer(node)
         elif kind == "compound_statement":
             return self._compound(node)
         elif kind == "declaration":
             self.declaration(node)
+            self.empty_smart_pointer(node)
         elif kind == "if_statement":
             self._if(node)
         elif kind in ("return_statement", "co_return_statement"):
@@ -88,9 +95,10 @@ class Statements(Declarations):
         elif kind == "continue_statement":
             self._jump_out(node, self._continues)
         elif kind == "goto_statement":
-            self._gotos.append((Leave(first_token(node), len(self.scopes)), self._label(node)))
-            self.emit(self._gotos[-1][0])
-            self.jump(self._labels[self._gotos[-1][1]])
+            leave, name = Leave(first_token(node), len(self.scopes)), self._label(node)
+            self.emit(leave)
+            self._gotos.append((leave, name, self.block))
+            self.jump(self._labels[name])
         elif kind == "labeled_statement":
             self._label_here(node)
         elif kind == "switch_statement":
@@ -173,7 +181,7 @@ class Statements(Declarations):
 
     def _label_here(self, node: Node) -> None:
         name = self._label(node)
-        self._label_depths[name] = len(self.scopes)
+        self._label_scopes[name] = [list(scope.values()) for scope in self.scopes]
         self.enter(self._labels[name])
         for statement in node.named_children[1:]:
             self._listed(statement)

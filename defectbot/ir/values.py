@@ -30,6 +30,7 @@ class Variable:
     unsigned: bool = False
     to_const: bool = False
     from_macro: bool = False
+    is_smart_pointer: bool = False
     depth: int = 0
     """How many scopes are open where it is declared."""
     excused: bool = False

@@ -6,9 +6,9 @@ import re
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from defectbot.core.effects import Line, Source
+from defectbot.core.effects import Line, Nullness, Source
 from defectbot.core.naming import sounds_like_trouble
-from defectbot.core.ranges import difference
+from defectbot.core.ranges import ZERO, difference
 from defectbot.core.types import TypeKind
 from defectbot.flow.callees import RESULT
 from defectbot.project.answers import parameter_name
@@ -32,6 +32,7 @@ class Breach(NamedTuple):
     effect: str
     """Completes "now …"."""
     line: Line | None
+    is_null: bool = False
 
 
 def breaches(before: Unit, after: Unit, function: FunctionSpan, edited: Collection[str]) -> Iterator[Breach]:
@@ -44,9 +45,16 @@ def breaches(before: Unit, after: Unit, function: FunctionSpan, edited: Collecti
         return after.callees.ask(question, function.name, index)
 
     region, code = function.region, after.outline.code
+    parameters = code[slice(*region.parameters)].split(",") if region.parameters else []
     if after.names.result_kind(region.prefix) is TypeKind.POINTER:
-        if (result := new(RESULT_VALUES, RESULT)).null and result.null > old(RESULT_VALUES, RESULT).null:
-            yield Breach("may return null", result.line)
+        result, earlier = new(RESULT_VALUES, RESULT), old(RESULT_VALUES, RESULT)
+        # Null for a null argument breaks nobody who passed a good one, and the others crashed before.
+        is_guard = result.null == Nullness.BAD_ARGUMENT and any(
+            "*" in declared and new(NULL_ARGUMENT, index).values == ZERO
+            for index, declared in enumerate(parameters)
+        )
+        if result.null > earlier.null and not is_guard:
+            yield Breach("may return null", result.line, is_null=not earlier.null)
         if (given := new(ACQUISITION, RESULT)).source == Source.FRESH != old(ACQUISITION, RESULT).source:
             yield Breach("returns something that its caller owns", given.line)
     may_have_ended = any(sounds_like_trouble(word) or word in _ALTERS_THE_FLOW for word in edited)
@@ -59,7 +67,7 @@ def breaches(before: Unit, after: Unit, function: FunctionSpan, edited: Collecti
     ):
         yield Breach("may return", None)
     body = code[region.body : region.end]
-    for index, declared in enumerate(code[slice(*region.parameters)].split(",") if region.parameters else ()):
+    for index, declared in enumerate(parameters):
         name = parameter_name(after.outline, region, index)
         is_edited = name in edited
         is_output = re.search(rf"{'' if '&' in declared else '[*] *'}\b{re.escape(name)}\s*=[^=]", body)

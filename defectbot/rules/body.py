@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import cached_property
 from typing import Any, TypeVar, cast
 
@@ -24,8 +24,12 @@ Shared = TypeVar("Shared")
 
 
 class Body:
-    def __init__(self, unit: Unit, function: ParsedFunction, graph: Graph) -> None:
+    def __init__(
+        self, unit: Unit, function: ParsedFunction, graph: Graph, newly_nullable: Collection[str]
+    ) -> None:
         self.unit = unit
+        self.newly_nullable = newly_nullable
+        """Callees that the change lets return null, which none of their callers can have expected."""
         self.function = function
         self.graph = graph
         self.code = function.outline.code

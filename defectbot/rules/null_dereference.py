@@ -25,11 +25,13 @@ unchecked allocation in a file that does not check its others.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from functools import partial
 
 from defectbot.core.effects import Nullness
 from defectbot.core.findings import Evidence, Severity
+from defectbot.core.naming import unqualified
 from defectbot.core.ranges import ZERO, intersection
 from defectbot.core.types import TypeKind
 from defectbot.flow.late_checks import CheckedLate, checked_late
@@ -60,7 +62,9 @@ def propose(body: Body) -> Iterator[Proposal]:
             assert isinstance(witness.kind, NullUse)
             token = _token_of(witness.fault, witness.kind)
             is_authors = body.is_written(token) or body.is_written(witness.origin.token)
-            is_misread = body.macro_also_writes(token, tracker.place)
+            is_misread = body.macro_also_writes(token, tracker.place) or _names_a_static_member(
+                body, token, tracker.place
+            )
             if is_authors and not is_misread and not _may_be_an_iterator(body, witness.origin):
                 yield _proposal(body, tracker, witness, witness.kind)
     for late in checked_late(body.graph, is_assertion):
@@ -89,6 +93,9 @@ def _may_return_null(body: Body, call: Call) -> bool:
         result.null == Nullness.FAILURE and body.callees.summary(call.callee).library
     ):
         return True
+    if unqualified(call.callee) in body.newly_nullable:
+        is_fixed = all(isinstance(each, int) for each in call.arguments)
+        return not (is_fixed and result.null == Nullness.BAD_ARGUMENT)
     takers = (step.place.variable for step in body.graph.assignments if step.value == call.result)
     if not result.null and not any(
         each.kind is TypeKind.POINTER and each.type_name != "auto" for each in takers
@@ -106,6 +113,16 @@ def _repeats_a_tested_call(body: Body, call: Call) -> bool:
     )
     same = (call.callee, call.arguments, call.receiver)
     return any((each.callee, each.arguments, each.receiver) == same for each in tested)
+
+
+def _names_a_static_member(body: Body, token: int, pointer: Place) -> bool:
+    """`shape->count()` loads nothing through the pointer if `count` is static or an enumerator."""
+    following = [text for text, _ in body.function.tokens[token + 1 : token + 3]]
+    if not body.function.cpp or pointer.path or following[:1] != ["->"]:
+        return False
+    record = body.unit.names.record_text(pointer.variable.type_name)
+    declaration = rf"\b(?:static\b[^;{{(=]*|enum\b[^;}}]*)\b{re.escape(following[1])}\b"
+    return record is not None and bool(re.search(declaration, record.body))
 
 
 def _may_be_an_iterator(body: Body, origin: Step) -> bool:
@@ -149,17 +166,15 @@ def _proposal(body: Body, tracker: Null, witness: Witness, use: NullUse) -> Prop
         proved,
         facts,
         reading.roles(),
-        reading.is_self_contained(use.pointer) and _needs_no_luck(facts),
+        bool(facts.get("null-when-stated"))
+        or (reading.is_self_contained(use.pointer) and _needs_no_luck(facts)),
     )
 
 
 def _needs_no_luck(facts: Facts) -> bool:
     """The caller can bring the null about, or it is a search's whose other callers all expect it."""
     if facts.get("result-of-call"):
-        return bool(
-            facts.get("null-when-stated")
-            or (facts.get("null-when-not_found") and not facts["peers-unchecked"])
-        )
+        return bool(facts.get("null-when-not_found") and not facts["peers-unchecked"])
     return not facts["takes-a-member"] or bool(facts.get("pivot-loop"))
 
 

@@ -103,7 +103,7 @@ def _proposal(body: Body, tracker: Freed, witness: Witness, reuse: Reuse) -> Pro
         proved,
         facts,
         reading.roles(),
-        reading.is_self_contained(reuse.pointer) and release.handling.known,
+        bool(facts.get("direct")) and release.handling.known,
     )
 
 

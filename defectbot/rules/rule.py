@@ -27,7 +27,7 @@ class Proposal:
     facts: Facts
     roles: dict[int, str]
     """The other tokens that path contexts should start from."""
-    self_contained: bool = False
+    evident: bool = False
     offset: int | None = None
     """Where it is reported, if not at its token."""
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
+from collections.abc import Collection
 
 from defectbot.core.findings import Site
 from defectbot.project import FunctionSpan, Unit
@@ -37,14 +38,14 @@ _STATEMENT_REACH = 400
 _MAX_MENTIONS = 6
 
 
-def find_sites(unit: Unit, function: FunctionSpan) -> list[Site]:
+def find_sites(unit: Unit, function: FunctionSpan, newly_nullable: Collection[str] = ()) -> list[Site]:
     """All of a function's sites in source order. Raises `Unanalysable`."""
     lowered = unit.lowered(function.region)
     configurations = [configuration for configuration, _ in lowered]
     proposed: dict[tuple[int, str, str], list[tuple[Body, Proposal]]] = defaultdict(list)
     for configuration, graphs in lowered:
         for graph in graphs:
-            body = Body(unit, configuration, graph)
+            body = Body(unit, configuration, graph, newly_nullable)
             for rule in RULES.values():
                 for proposal in rule.propose(body):
                     proposed[_offset(body, proposal), rule.name, proposal.variable].append((body, proposal))
@@ -87,7 +88,7 @@ def _site(rule: Rule, function: str, body: Body, proposal: Proposal, proved: boo
         label=proposal.label,
         evidence=tuple(dict.fromkeys(proposal.evidence)),
         proved=proved and not elsewhere and body.function.is_usual,
-        self_contained=everywhere and body.function.is_usual and (proposal.self_contained or proved),
+        evident=everywhere and body.function.is_usual and (proposal.evident or proved),
         statement=" ".join(statement),
         shape=" ".join(
             "_" if word in own_names and previous not in (".", "->") else word

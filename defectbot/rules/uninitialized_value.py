@@ -68,7 +68,9 @@ def _proposal(body: Body, tracker: Unset, witness: Witness, read: Load | Escape,
         f"use-{read.use if isinstance(read, Load) else 'callee'}": 1,
         "never-written": always,
     }
-    evidence = [body.evidence(variable.token, variable.token, "declared without a value")]
+    is_skipped = body.function.tokens[variable.token + 1][0] == "="
+    note = "a jump skips this initialiser" if is_skipped else "declared without a value"
+    evidence = [body.evidence(variable.token, variable.token, note)]
     label = "read here"
     if isinstance(failing := witness.suspicion.mark, Call):
         facts |= _failing_call_facts(body, failing, witness)

@@ -56,7 +56,7 @@ class Model:
         if site.proved:
             return PROVED
         verdict = self.config.rules[site.rule].verdict(self.margin(site))
-        return replace(verdict, reportable=True) if site.self_contained else verdict
+        return replace(verdict, reportable=True) if site.evident else verdict
 
 
 @cache

@@ -155,3 +155,13 @@ int ok_iterator_is_reset_with_a_number(Cursor start) {
     start = 0;
     return *start;
 }
+
+struct Registry {
+    enum { CAPACITY = 8 };
+    static int count();
+};
+
+int ok_static_members_need_no_object() {
+    Registry *registry = nullptr;
+    return registry->count() + registry->CAPACITY;
+}

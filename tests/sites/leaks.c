@@ -363,3 +363,16 @@ void ok_function_is_only_named_like_an_assertion(struct list *list) {
     char *text = strdup("a");
     list_add_assert(list, text);
 }
+
+uintptr_t ok_pointer_is_tagged(void) {
+    char *cell = malloc(8);
+    uintptr_t word = (uintptr_t)cell | 1;
+    return word;
+}
+
+int ok_lock_is_held_until_the_process_ends(const char *path) {
+    int fd = open(path, O_RDWR);
+    if (fd < 0)
+        return -1;
+    return flock(fd, LOCK_EX);
+}

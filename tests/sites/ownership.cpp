@@ -134,3 +134,34 @@ std::string bad_string_only_copies_it(const char *path) {
     std::string copy(text);
     return copy; // site: memory-leak
 }
+
+int ok_archive_fills_its_operands(SaveArchive &archive, Bits &bits) {
+    int width, height, depth;
+    archive << width << height;
+    bits | depth;
+    return width * height * depth;
+}
+
+int bad_smart_pointer_is_never_set() {
+    std::unique_ptr<Shape> shape;
+    return shape->sides; // proved: null-dereference
+}
+
+int bad_smart_pointer_was_reset(std::shared_ptr<Shape> shape) {
+    shape.reset();
+    return shape->sides; // proved: null-dereference
+}
+
+int bad_smart_pointer_was_moved(std::vector<std::unique_ptr<Shape>> &all, std::unique_ptr<Shape> shape) {
+    all.push_back(std::move(shape));
+    return shape->sides; // proved: null-dereference
+}
+
+int ok_smart_pointer_is_read_before_it_moves(Index &index, std::unique_ptr<Shape> shape) {
+    index[shape->sides] = std::move(shape);
+    shape.reset(new Shape);
+    auto &&same = std::move(shape);
+    std::unique_ptr<Shape> other;
+    load(other);
+    return shape->sides + other->sides;
+}

@@ -153,3 +153,10 @@ void bad_stream_is_closed_twice(void *stream) {
     fclose(stream);
     fclose(stream); // proved: double-free
 }
+
+void ok_descriptor_is_opened_again(int target, int source) {
+    close(target);
+    if (fcntl(target, F_GETFD) == -1)
+        dup2(source, target);
+    write(target, "x", 1);
+}

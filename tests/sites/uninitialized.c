@@ -286,3 +286,20 @@ int bad_in_code_that_the_file_switches_off(void) {
 #endif
     return 0;
 }
+
+void bad_jump_skips_the_declaration(int early) {
+    if (early)
+        goto out;
+    char *copy = malloc(8);
+out:
+    free(copy); // site: uninitialized-value
+}
+
+void ok_skipped_declaration_is_not_read(int early) {
+    if (early)
+        goto out;
+    char *copy = malloc(8);
+    free(copy);
+out:
+    finish();
+}
