@@ -2,34 +2,39 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import closing
 from itertools import groupby
 
 from defectbot.callers import Callers
 from defectbot.change import Change
 from defectbot.change.comparison import OBJECTIVE_C_SUFFIXES
+from defectbot.core.device import Device
 from defectbot.core.errors import UsageError
 from defectbot.core.findings import Finding, Skip
 from defectbot.core.outcome import Outcome
 from defectbot.core.settings import Settings
 from defectbot.core.tree import SOURCE_SUFFIXES
+from defectbot.core.verdict import Verdict
 from defectbot.edits import Edits
 from defectbot.novelty import introduced
-from defectbot.policy import Suppressions, decide
+from defectbot.policy import Suppressions, decide, with_distinct_fingerprints
 from defectbot.project import Cache
-from defectbot.scoring import score
+from defectbot.scoring import PROVED, device_in_use, score
 from defectbot.stack import with_deep_stack
 from defectbot.versions import Candidate, Function, Version, reason_for
 
 CACHE_FOLDER = "defectbot"
 
 
-def check(change: Change, settings: Settings) -> Outcome:
+def check(change: Change, settings: Settings, device: Device = Device.CPU) -> Outcome:
+    if device is Device.CUDA:
+        device_in_use(device)  # fails now, rather than only on the first change that needs the model
+
     def run() -> Outcome:
         cache = Cache(change.git_dir and change.git_dir / CACHE_FOLDER)
         with closing(cache.store):
-            outcome = _Check(change, settings, cache).run()
+            outcome = _Check(change, settings, cache).run(device)
             cache.store.save()
         return outcome
 
@@ -50,7 +55,7 @@ class _Check:
         self._left_out = 0
         self._suppressed = 0
 
-    def run(self) -> Outcome:
+    def run(self, device: Device) -> Outcome:
         changed = [function for path in self._paths() for function in self._changed_functions(path)]
         candidates = [candidate for function in changed for candidate in self._candidates(function)]
         # A merge answers only for what none of its parents had.
@@ -58,10 +63,11 @@ class _Check:
             candidates = introduced(candidates, edits)
         candidates += self._in_broken_callers(changed)
         candidates.sort(key=lambda candidate: candidate.function.path)
+        verdicts = self._verdicts(candidates, device)
         findings = [
             finding
-            for path, in_file in groupby(candidates, key=lambda candidate: candidate.function.path)
-            for finding in self._findings(path, list(in_file))
+            for path, in_file in groupby(verdicts.items(), key=lambda item: item[0].function.path)
+            for finding in self._findings(path, dict(in_file))
         ]
         sites = [finding.site for finding in findings]
         quoted = {site.path for site in sites} | {
@@ -69,18 +75,19 @@ class _Check:
         }
         sources = {path: self._after.file(path).text for path in quoted}
         return Outcome(
-            findings=findings,
+            findings=with_distinct_fingerprints(findings),
             skipped=self._skipped,
             sources=sources,
             functions_analysed=self._functions_analysed,
             left_out=self._left_out,
             suppressed=self._suppressed,
+            device=None if all(each.site.proved for each in verdicts) else device_in_use(device),
         )
 
     def _paths(self) -> list[str]:
         named = self._change.named
         found = {path for path in self._change.paths - named if not self._settings.excludes(path)}
-        left_out = self._change.after.vendored_or_generated(found) if found else set()
+        left_out = self._change.vendored_or_generated(found)
         self._left_out = len(left_out)
         return sorted(named | (found - left_out))
 
@@ -101,7 +108,7 @@ class _Check:
 
     def _not_excluded(self, paths: Collection[str]) -> list[str]:
         found = {path for path in paths if not self._settings.excludes(path)}
-        return sorted(found - self._change.after.vendored_or_generated(found)) if found else []
+        return sorted(found - self._change.vendored_or_generated(found))
 
     def _changed_functions(self, path: str) -> list[Function]:
         if reason := self._reason_to_skip(path):
@@ -133,20 +140,27 @@ class _Check:
         self._functions_analysed += 1
         return [c for c in analysis.candidates if not self._settings.is_off(c.site.rule, function.path)]
 
-    def _findings(self, path: str, candidates: Sequence[Candidate]) -> list[Finding]:
+    def _verdicts(self, candidates: Sequence[Candidate], device: Device) -> dict[Candidate, Verdict]:
         try:
-            verdicts = score([candidate.site for candidate in candidates])
+            return dict(zip(candidates, score([each.site for each in candidates], device), strict=True))
+        except UsageError:
+            raise
+        except Exception as error:
+            undecided = dict.fromkeys(each.function for each in candidates if not each.site.proved)
+            self._skipped += [Skip(each.path, each.name, reason_for(error)) for each in undecided]
+            return {each: PROVED for each in candidates if each.site.proved}
+
+    def _findings(self, path: str, verdicts: Mapping[Candidate, Verdict]) -> list[Finding]:
+        try:
             findings = {
                 candidate: finding
-                for candidate, verdict in zip(candidates, verdicts, strict=True)
+                for candidate, verdict in verdicts.items()
                 if (finding := decide(candidate.site, verdict, self._settings))
             }
             if not findings:
                 return []
             suppressions = Suppressions(self._after.file(path).text)
             silenced = [candidate for candidate in findings if suppressions.covers(candidate.site)]
-        except UsageError:
-            raise
         except Exception as error:
             self._skipped.append(Skip(path, None, reason_for(error)))
             return []

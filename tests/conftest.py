@@ -1,12 +1,12 @@
 import json
 import os
-import subprocess
 import sys
 import sysconfig
-from pathlib import Path
 from typing import NamedTuple
 
 import pytest
+from pull_requests import Site
+from scratch import Folder
 
 from defectbot.cli import main
 
@@ -16,7 +16,7 @@ def isolated_environment():
     """Keeps out the developer's git settings, and the variables of a hook that runs these tests."""
     with pytest.MonkeyPatch.context() as patch:
         for name in list(os.environ):
-            if name.startswith(("GIT_", "GITHEAD_", "PRE_COMMIT")) or name in ("SKIP", "NO_COLOR"):
+            if name.startswith(("GIT_", "GITHEAD_", "GITHUB_", "PRE_COMMIT")) or name in ("SKIP", "NO_COLOR"):
                 patch.delenv(name)
         patch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
         patch.setenv("GIT_CONFIG_NOSYSTEM", "1")
@@ -34,49 +34,6 @@ def usual_recursion_limit():
     limit = sys.getrecursionlimit()
     yield
     sys.setrecursionlimit(limit)
-
-
-class Folder:
-    """A scratch project. Files are given as {path: text}, where None deletes one."""
-
-    def __init__(self, root):
-        self.root = Path(root)
-
-    def attempt(self, *command, **environment):
-        return subprocess.run(
-            command,
-            cwd=self.root,
-            env=os.environ | environment,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-            errors="surrogateescape",
-        )
-
-    def git(self, *arguments):
-        result = self.attempt("git", *arguments)
-        assert result.returncode == 0, result.stdout
-        return result.stdout.strip()
-
-    def write(self, files):
-        for name, content in files.items():
-            path = self.root / name
-            if content is None:
-                path.unlink()
-            else:
-                path.parent.mkdir(parents=True, exist_ok=True)
-                path.write_bytes(content if isinstance(content, bytes) else content.encode())
-
-    def stage(self, files):
-        self.write(files)
-        self.git("--literal-pathspecs", "add", "--force", "--", *files)
-
-    def commit(self, files=None):
-        if files:
-            self.stage(files)
-        self.git("commit", "--quiet", "--no-verify", "--allow-empty", "--message", "change")
-        return self.git("rev-parse", "HEAD")
 
 
 @pytest.fixture
@@ -152,3 +109,10 @@ def check(defectbot):
         return result
 
     return run
+
+
+@pytest.fixture
+def site(new_repo, tmp_path, monkeypatch, defectbot):
+    site = Site(new_repo("origin"), tmp_path, monkeypatch, defectbot)
+    yield site
+    site.github.close()

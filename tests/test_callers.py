@@ -94,7 +94,7 @@ def test_a_caller_that_was_edited_too_is_reported_once(repo, check):
 def test_the_terminal_quotes_the_changed_line(repo, defectbot):
     repo.commit({"lib.c": FIND, "user.c": USES_FIND})
     repo.stage({"lib.c": FIND_OR_NULL})
-    quoted = "  ::: lib.c:3\n   3 |         return NULL;\n"
+    quoted = "  --> lib.c:3\n   3 |         return NULL;\n"
     quoted += "     |         ------------ with this change, `find` may return null\n"
     assert quoted in defectbot("hook", "lib.c").out
 

@@ -34,7 +34,7 @@ MANUAL = (Path(__file__).parent.parent / "docs/configuration.md").read_text(enco
 
 
 def load(text):
-    return load_settings(text, ".defectbot.yml")
+    return load_settings(text and text.encode(), ".defectbot.yml")
 
 
 def complaint(text):

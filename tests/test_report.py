@@ -7,7 +7,8 @@ from sample_site import SITE
 
 from defectbot.core.findings import Evidence, Finding, Severity, Skip
 from defectbot.core.outcome import Outcome
-from defectbot.report import printable, render_json, render_terminal
+from defectbot.report import printable, render_terminal
+from defectbot.report.json_format import render_json
 from defectbot.rules import RULES
 
 SOURCE = """\
@@ -171,7 +172,7 @@ def test_json_snapshot():
             {"path": "src/b.c", "function": "g", "reason": "syntax error on line 4"},
             {"path": "src/c.m", "function": None, "reason": "Objective-C"},
         ],
-        "summary": {"functions_analysed": 7, "left_out": 2, "suppressed": 1},
+        "summary": {"functions_analysed": 7, "left_out": 2, "suppressed": 1, "device": None},
     }
 
 

@@ -13,7 +13,7 @@ PROVED = Verdict(1.0, reportable=True, confident=True)
 
 
 def severities(configuration, rule="null-dereference"):
-    settings = load_settings(configuration, ".defectbot.yml")
+    settings = load_settings(configuration and configuration.encode(), ".defectbot.yml")
     findings = [
         decide(replace(SITE, rule=rule, proved=verdict is PROVED), verdict, settings)
         for verdict in (DOUBTFUL, LIKELY, CONFIDENT, PROVED)

@@ -55,12 +55,14 @@ def where(work):
 
 
 def ranking(model, rule):
-    return average_precision([(model.margin(site), defect) for site, defect in UNSEEN if site.rule == rule])
+    return average_precision(
+        [(model.margins([site])[0], defect) for site, defect in UNSEEN if site.rule == rule]
+    )
 
 
 def test_exported_model_reports_defects_and_spares_clean_sites(work, monkeypatch):
     model = Model.load(work / "model")
-    monkeypatch.setattr("defectbot.scoring.model.shipped_model", lambda: model)
+    monkeypatch.setattr("defectbot.scoring.model.shipped_model", lambda device: model)
     verdicts = score([site for site, _ in UNSEEN])
     right = [verdict.reportable == defect for verdict, (_, defect) in zip(verdicts, UNSEEN, strict=True)]
     assert sum(right) >= 0.9 * len(right)
@@ -78,13 +80,13 @@ def test_int8_file_agrees_with_torch(work):
     inputs = {k: torch.from_numpy(v) for k, v in encode(sites, fitted.vocabulary, fitted.config).items()}
     logits = fitted.network(**inputs).detach()
     margins = logits[range(len(sites)), inputs["rule"]] - logits[:, 0]
-    assert [model.margin(site) for site in sites] == pytest.approx(margins.tolist(), abs=0.05)
+    assert model.margins(sites) == pytest.approx(margins.tolist(), abs=0.05)
     assert (work / "model/model.onnx").stat().st_size < (work / "export/full/float.onnx").stat().st_size
 
 
 def test_score_does_not_depend_on_the_batch(work, monkeypatch):
     model = Model.load(work / "model")
-    monkeypatch.setattr("defectbot.scoring.model.shipped_model", lambda: model)
+    monkeypatch.setattr("defectbot.scoring.model.shipped_model", lambda device: model)
     sites = [make_site(proved=True), *(site for site, _ in UNSEEN)]
     assert score(sites) == [score([site])[0] for site in sites]
 

@@ -50,6 +50,13 @@ class CommitTree(_StoredTree):
     def search(self, words: Collection[str]) -> Collection[str]:
         return [match.removeprefix(f"{self.commit}:") for match in self._git.grep(words, self.commit)]
 
+    def read_through_links(self, path: str) -> bytes | None:
+        """None if no file is there, or a symlink leads out of the tree."""
+        request = os.fsencode(f"{self.commit}:{path}\n")
+        reply = self._git.run("cat-file", "--batch", "--follow-symlinks", stdin=request)
+        header, _, content = reply.partition(b"\n")
+        return content[:-1] if header.split()[1:2] == [b"blob"] else None
+
     def vendored_or_generated(self, paths: Collection[str]) -> set[str]:
         # Before git 2.40, check-attr can read a commit only by way of an index.
         with tempfile.TemporaryDirectory(prefix="defectbot-") as scratch:

@@ -45,6 +45,11 @@ class Change:
     """Files that the user asked for by name, which no exclusion applies to."""
     skipped: tuple[Skip, ...] = ()
     git_dir: Path | None = None
+    attributes: CheckedTree | None = None
+    """The version whose `.gitattributes` count, if not `after`."""
+
+    def vendored_or_generated(self, paths: Collection[str]) -> set[str]:
+        return (self.attributes or self.after).vendored_or_generated(paths) if paths else set()
 
     def restricted_to(self, names: Collection[str]) -> Change:
         """Reports on these files only. The rest of the change still tells where their code came from."""

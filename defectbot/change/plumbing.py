@@ -60,7 +60,10 @@ class Plumbing:
         self._blob_reader: Git.AutoInterrupt | None = None
 
     def with_index(self, index_file: str) -> Plumbing:
-        return Plumbing(self._folder, {**self._environment, "GIT_INDEX_FILE": index_file})
+        return self.with_environment({"GIT_INDEX_FILE": index_file})
+
+    def with_environment(self, variables: Mapping[str, str]) -> Plumbing:
+        return Plumbing(self._folder, {**self._environment, **variables})
 
     def attempt(self, *arguments: str, stdin: bytes = b"") -> Reply:
         process = self._start(*arguments)

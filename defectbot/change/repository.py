@@ -39,14 +39,14 @@ class Repository:
         return CommitTree(self.git, self.commit_id(revision))
 
     def commit_id(self, revision: str) -> str:
-        commit = self._find_commit(revision)
+        commit = self.find_commit(revision)
         if commit is None:
             raise UsageError(f'no commit is named "{revision}"{self._shallow_advice()}')
         return commit
 
     def next_parents(self) -> list[str]:
         """What the next commit will descend from: the empty tree at first, several commits in a merge."""
-        head = self._find_commit("HEAD")
+        head = self.find_commit("HEAD")
         if head is None:
             return [self.empty_tree()]
         merge_head = self.git_dir / "MERGE_HEAD"
@@ -54,7 +54,7 @@ class Repository:
             return [head, *merge_head.read_text().split()]
         # git runs pre-merge-commit before it writes MERGE_HEAD, and names the heads only in variables.
         incoming = (name.removeprefix("GITHEAD_") for name in os.environ if name.startswith("GITHEAD_"))
-        return [head, *filter(None, map(self._find_commit, incoming))]
+        return [head, *filter(None, map(self.find_commit, incoming))]
 
     def merge_bases(self, base: str, head: str) -> list[str]:
         """Criss-cross merges leave several, and a shallow clone may hold none."""
@@ -75,11 +75,17 @@ class Repository:
     def empty_tree(self) -> str:
         return self.git.run("hash-object", "-t", "tree", "--stdin").decode().strip()
 
+    def shallow_commits(self) -> set[str]:
+        """Those whose parents the clone lacks."""
+        name = os.fsdecode(self.git.run("rev-parse", "--git-path", "shallow")).removesuffix("\n")
+        file = self.root / name
+        return set(file.read_text().split()) if file.exists() else set()
+
     def close(self) -> None:
         """Ends the process that reads blobs. A later read starts another."""
         self.git.close()
 
-    def _find_commit(self, revision: str) -> str | None:
+    def find_commit(self, revision: str) -> str | None:
         reply = self.git.attempt(
             "rev-parse", "--quiet", "--verify", "--end-of-options", f"{revision}^{{commit}}"
         )
@@ -88,5 +94,4 @@ class Repository:
         return commit if reply.status == 0 and commit.isalnum() else None
 
     def _shallow_advice(self) -> str:
-        is_shallow = self.git.run("rev-parse", "--is-shallow-repository").strip() == b"true"
-        return "; this clone is shallow, so run `git fetch --unshallow`" if is_shallow else ""
+        return "; this clone is shallow, so run `git fetch --unshallow`" if self.shallow_commits() else ""

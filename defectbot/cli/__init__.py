@@ -9,11 +9,13 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from defectbot.cli.boundary import installed_version, within_boundary
+from defectbot.cli.boundary import within_boundary
+from defectbot.core.installation import installed_version
 
 _COMMANDS = {
     "check": "report the defects that the staged change or a range introduces, or all those in some files",
     "hook": "the entry that pre-commit calls",
+    "review": "check the pull request that the GITHUB_* variables name, and comment on it",
     "explain": "describe a rule, with an example and its repair",
     "train": "mine labels, then train, export and evaluate the model",
 }

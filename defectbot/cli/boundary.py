@@ -8,6 +8,7 @@ import sys
 from collections.abc import Callable
 
 from defectbot.core.errors import UsageError
+from defectbot.core.installation import installed_version
 
 _COULD_NOT_RUN = 2
 # What a shell reports for a process that these signals end.
@@ -19,6 +20,7 @@ _LOGGED_PACKAGES = (
     "GitPython",
     "numpy",
     "onnxruntime",
+    "PyGithub",
     "PyYAML",
     "tree-sitter",
     "tree-sitter-c",
@@ -48,20 +50,11 @@ def within_boundary(command: Callable[[], int]) -> int:
         return _COULD_NOT_RUN
 
 
-def installed_version(package: str) -> str:
-    from importlib.metadata import PackageNotFoundError, version
-
-    try:
-        return version(package)
-    except PackageNotFoundError:
-        return "(not installed)"
-
-
 def _complain(message: str) -> None:
     # Late, so that an installation too broken to import its parsers crashes inside the boundary.
-    from defectbot.report import printable
+    from defectbot.report import inert, printable
 
-    print("defectbot:", "\n".join(map(printable, message.split("\n"))), file=sys.stderr)
+    print(inert("defectbot: " + "\n".join(map(printable, message.split("\n")))), file=sys.stderr)
 
 
 def _log_crash(error: Exception) -> str:

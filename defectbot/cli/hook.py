@@ -15,7 +15,8 @@ from defectbot.change import (
     path_change,
     staged_change,
 )
-from defectbot.cli.reporting import CONFIGURATION_FILE, add_report_options, check_and_report
+from defectbot.cli.reporting import add_report_options, check_and_report
+from defectbot.policy import CONFIGURATION_FILE
 
 # .pre-commit-hooks.yaml asks for these besides the code. The first is thus checked when it is
 # committed. The second is in every repository and seldom staged, so it gives `--all-files` away.

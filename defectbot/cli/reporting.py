@@ -9,18 +9,19 @@ from pathlib import Path
 
 from defectbot.change import Change
 from defectbot.check import check
-from defectbot.core.errors import UsageError
+from defectbot.cli.options import add_device_option
+from defectbot.core.device import Device
+from defectbot.core.files import read_file
 from defectbot.core.settings import Settings
-from defectbot.policy import load_settings
-from defectbot.report import render_json, render_terminal
-
-CONFIGURATION_FILE = ".defectbot.yml"
+from defectbot.policy import CONFIGURATION_FILE, load_settings
+from defectbot.report import FORMATS, render_terminal
 
 
 def add_report_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--format", choices=["terminal", "json"], default="terminal", help="default: terminal"
+        "--format", choices=["terminal", *FORMATS], default="terminal", help="default: terminal"
     )
+    add_device_option(parser, Device.CPU)
     parser.add_argument(
         "--color",
         choices=["auto", "always", "never"],
@@ -33,25 +34,17 @@ def add_report_options(parser: argparse.ArgumentParser) -> None:
 
 
 def check_and_report(change: Change, options: argparse.Namespace) -> int:
-    outcome = check(change, _settings(change.root, options.config))
-    if options.format == "json":
-        sys.stdout.write(render_json(outcome))
-    else:
+    outcome = check(change, _settings(change.root, options.config), options.device)
+    if options.format == "terminal":
         sys.stdout.write(render_terminal(outcome, _wants_colour(options.color)))
+    else:
+        sys.stdout.write(FORMATS[options.format](outcome))
     return int(outcome.blocks)
 
 
 def _settings(root: Path, chosen: Path | None) -> Settings:
     file, name = (chosen, str(chosen)) if chosen else (root / CONFIGURATION_FILE, CONFIGURATION_FILE)
-    if not chosen and not os.path.lexists(file):
-        return load_settings(None, name)
-    try:
-        text = file.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise UsageError(f"{name}: cannot be read: {error.strerror}") from error
-    except UnicodeDecodeError as error:
-        raise UsageError(f"{name}: not valid UTF-8; save it in that encoding") from error
-    return load_settings(text, name)
+    return load_settings(read_file(file, name) if chosen or os.path.lexists(file) else None, name)
 
 
 def _wants_colour(choice: str) -> bool:

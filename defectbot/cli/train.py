@@ -8,6 +8,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from defectbot.cli.options import add_device_option, count, positive
+from defectbot.core.device import Device
 from defectbot.core.errors import UsageError
 from defectbot.training.names import RULES, SPLITS, Variant
 
@@ -48,7 +50,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(_fixes, corpus, clones, batch)
 
     mine = add(_mine, corpus, clones, batch, labels)
-    _option(mine, "--commits", 100, "most fixes to read in a project; 0 reads all", _count)
+    _option(mine, "--commits", 100, "most fixes to read in a project; 0 reads all", count)
     _option(mine, "--seconds", 0.0, "processor time after which a project starts no new fix; 0 is no limit")
 
     survey = add(_survey, corpus, clones, batch, seed)
@@ -56,17 +58,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     _years(survey, [0, 5], "ages to survey, in years before the listed commit (default: 0 5)")
 
     long_lived = add(_long_lived, corpus, clones, batch, labels, seed)
-    _option(long_lived, "--count", 8, "most labels of each rule in a project", _positive)
+    _option(long_lived, "--count", 8, "most labels of each rule in a project", positive)
 
     analysers = add(_analysers, corpus, clones, batch, labels)
-    _option(
-        analysers, "--seconds", 3600, "time in all, shared equally by the projects; 0 is no limit", _count
-    )
-    _option(analysers, "--file-seconds", 10, "time that a tool gets for a file", _positive)
+    _option(analysers, "--seconds", 3600, "time in all, shared equally by the projects; 0 is no limit", count)
+    _option(analysers, "--file-seconds", 10, "time that a tool gets for a file", positive)
 
     inject = add(_inject, corpus, clones, labels, seed)
     _jobs(inject)
-    _option(inject, "--count", 5, "most defects from each kind of edit in a project", _positive)
+    _option(inject, "--count", 5, "most defects from each kind of edit in a project", positive)
     _option(
         inject, "--seconds", 0.0, "processor time after which a project starts no new function; 0 is no limit"
     )
@@ -78,8 +78,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     sample.add_argument("--reported", action="store_true", help="draw only from the model's findings")
     sample.add_argument("--blocking", action="store_true", help="draw only from its errors")
     _years(sample, [], "only these ages (default: all that were surveyed)")
-    _option(sample, "--count", 100, "sites of each rule, or with --reported findings in all", _positive)
-    _option(sample, "--sheets", 1, "sheets to divide the sites among", _positive)
+    _option(sample, "--count", 100, "sites of each rule, or with --reported findings in all", positive)
+    _option(sample, "--sheets", 1, "sheets to divide the sites among", positive)
 
     record = add(_record)
     record.add_argument("folder", type=Path, help="the folder that `sample` wrote")
@@ -89,7 +89,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(_rows, corpus, clones, batch, labels)
 
     fit = add(_fit, corpus, variants, seed)
-    _option(fit, "--epochs", 30, "passes over the train split", _positive)
+    _option(fit, "--epochs", 30, "passes over the train split", positive)
+    add_device_option(fit, Device.AUTO)
 
     export = add(_export, corpus, variants, model)
     for use, default in (("report", REPORT_PRECISION), ("block", BLOCK_PRECISION)):
@@ -217,7 +218,7 @@ def _fit(options: argparse.Namespace) -> None:
 
     rows = load_rows(_projects(options, ["train", "validation"]), options.work)
     for variant in options.variants:
-        fit(rows, variant, options.work, options.epochs, options.seed)
+        fit(rows, variant, options.work, options.epochs, options.seed, options.device)
 
 
 def _export(options: argparse.Namespace) -> None:
@@ -284,23 +285,11 @@ def _option(
 
 
 def _jobs(parser: argparse.ArgumentParser) -> None:
-    _option(parser, "--jobs", os.cpu_count() or 1, "projects to work on at once", _positive)
+    _option(parser, "--jobs", os.cpu_count() or 1, "projects to work on at once", positive)
 
 
 def _years(parser: argparse.ArgumentParser, default: list[int], purpose: str) -> None:
-    parser.add_argument("--years", nargs="+", type=_count, default=default, metavar="AGE", help=purpose)
-
-
-def _count(text: str) -> int:
-    if not text.isdecimal():
-        raise argparse.ArgumentTypeError("must be a whole number")
-    return int(text)
-
-
-def _positive(text: str) -> int:
-    if not _count(text):
-        raise argparse.ArgumentTypeError("must be at least 1")
-    return int(text)
+    parser.add_argument("--years", nargs="+", type=count, default=default, metavar="AGE", help=purpose)
 
 
 def _precision(text: str) -> dict[str, float]:

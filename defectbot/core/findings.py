@@ -59,6 +59,8 @@ class Site:
     contexts: tuple[PathContext, ...]
     evident: bool = False
     """The witness is plain enough to be reported whatever the model says, though it is no proof."""
+    removable: bool = False
+    """Deleting its whole line repairs it and keeps the program's behaviour."""
 
 
 @dataclass(frozen=True)
@@ -76,3 +78,7 @@ class Skip:
     path: str
     function: str | None
     reason: str
+
+    @property
+    def message(self) -> str:
+        return f"skipped{'' if self.function is None else f' `{self.function}`'}: {self.reason}"

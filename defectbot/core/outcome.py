@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from defectbot.core.device import Device
 from defectbot.core.findings import Finding, Severity, Skip
 
 
@@ -17,6 +18,8 @@ class Outcome:
     """Files marked `linguist-vendored` or `linguist-generated`."""
     suppressed: int
     """Findings that a comment silenced."""
+    device: Device | None = None
+    """Where the model ran, if any site needed it."""
 
     @property
     def blocks(self) -> bool:

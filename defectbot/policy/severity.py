@@ -2,6 +2,9 @@
 
 import hashlib
 import json
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import replace
 
 from defectbot.core.findings import Finding, Severity, Site
 from defectbot.core.settings import Settings
@@ -28,7 +31,23 @@ def _default_severity(site: Site, verdict: Verdict) -> Severity:
     return Severity.WARNING if severity is Severity.ERROR and not verdict.confident else severity
 
 
+def with_distinct_fingerprints(findings: Iterable[Finding]) -> list[Finding]:
+    """Overloads and `#if` arms share a name, and GitLab shows only one of two equal fingerprints."""
+    seen: Counter[str] = Counter()
+    distinct = []
+    for finding in findings:
+        repeats = seen[finding.fingerprint]
+        seen[finding.fingerprint] += 1
+        distinct.append(
+            replace(finding, fingerprint=digest(finding.fingerprint, repeats)) if repeats else finding
+        )
+    return distinct
+
+
 def _fingerprint(site: Site) -> str:
+    return digest(site.rule, site.path, site.function, site.variable, site.statement)
+
+
+def digest(*parts: str | int) -> str:
     """Users store these, so the recipe must not change."""
-    identity = json.dumps([site.rule, site.path, site.function, site.variable, site.statement])
-    return hashlib.sha256(identity.encode()).hexdigest()[:16]
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:16]

@@ -34,7 +34,7 @@ def excerpts(site: Site, sources: Mapping[str, Sequence[str]], style: Style, col
         marks.setdefault(step.path or site.path, []).insert(-1, mark)
     for path, in_file in marks.items():
         if path != site.path:
-            yield paint(f"  ::: {printable(path)}:{min(mark.line for mark in in_file)}", Style.BLUE, colour)
+            yield paint(f"  --> {printable(path)}:{min(mark.line for mark in in_file)}", Style.BLUE, colour)
         yield from _excerpt(in_file, sources[path], colour)
 
 

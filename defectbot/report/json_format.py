@@ -19,6 +19,7 @@ def render_json(outcome: Outcome) -> str:
             "functions_analysed": outcome.functions_analysed,
             "left_out": outcome.left_out,
             "suppressed": outcome.suppressed,
+            "device": outcome.device,
         },
     }
     return json.dumps(report, indent=2) + "\n"

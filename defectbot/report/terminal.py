@@ -9,13 +9,13 @@ from defectbot.core.findings import Finding, Severity
 from defectbot.core.outcome import Outcome
 from defectbot.report.excerpt import excerpts
 from defectbot.report.order import ordered_findings, ordered_skips
-from defectbot.report.text import Style, paint, printable
+from defectbot.report.text import Style, inert, paint, printable
 from defectbot.rules import RULES
 
 _STYLES = {Severity.ERROR: Style.RED, Severity.WARNING: Style.YELLOW, Severity.NOTE: Style.CYAN}
 
 
-def render_terminal(outcome: Outcome, colour: bool) -> str:
+def render_terminal(outcome: Outcome, colour: bool, is_hook: bool = True) -> str:
     if not outcome.findings and not outcome.skipped:
         return ""
     findings = ordered_findings(outcome)
@@ -24,10 +24,10 @@ def render_terminal(outcome: Outcome, colour: bool) -> str:
     for finding in findings:
         lines += [*_diagnostic(finding, sources, colour), ""]
     lines += _skips(outcome, colour)
-    lines.append(paint(f"defectbot: {_counts(outcome)}", Style.BOLD, colour))
-    if outcome.blocks:
+    lines.append(paint(f"defectbot: {counts(outcome)}", Style.BOLD, colour))
+    if outcome.blocks and is_hook:
         lines += _ways_past(next(finding for finding in findings if finding.severity is Severity.ERROR))
-    return "\n".join(lines) + "\n"
+    return inert("\n".join(lines)) + "\n"
 
 
 def _diagnostic(finding: Finding, sources: Mapping[str, Sequence[str]], colour: bool) -> Iterator[str]:
@@ -41,21 +41,20 @@ def _diagnostic(finding: Finding, sources: Mapping[str, Sequence[str]], colour: 
 
 def _skips(outcome: Outcome, colour: bool) -> Iterator[str]:
     for skip in ordered_skips(outcome):
-        what = "skipped" if skip.function is None else f"skipped `{printable(skip.function)}`"
-        yield f"{paint(printable(skip.path) + ':', Style.BOLD, colour)} {what}: {printable(skip.reason)}"
+        yield f"{paint(printable(skip.path) + ':', Style.BOLD, colour)} {printable(skip.message)}"
 
 
-def _counts(outcome: Outcome) -> str:
+def counts(outcome: Outcome) -> str:
     severities = Counter(finding.severity for finding in outcome.findings)
     skipped_files = sum(skip.function is None for skip in outcome.skipped)
-    counts = [
+    tallies = [
         *((severities[severity], severity.value, "") for severity in _STYLES),
         (outcome.suppressed, "finding", " suppressed"),
         (len(outcome.skipped) - skipped_files, "function", " skipped"),
         (skipped_files, "file", " skipped"),
         (outcome.left_out, "vendored or generated file", " left out"),
     ]
-    phrases = [f"{count} {noun}{'s' * (count != 1)}{fate}" for count, noun, fate in counts if count]
+    phrases = [f"{count} {noun}{'s' * (count != 1)}{fate}" for count, noun, fate in tallies if count]
     return ", ".join(phrases if outcome.findings else ["no findings", *phrases])
 
 

@@ -1,10 +1,12 @@
 """Text as a terminal shows it: harmless, measured and coloured."""
 
+import re
 import unicodedata
 from enum import StrEnum
 
 # Controls, format characters (the bidirectional ones among them), surrogates and line separators.
 _UNSAFE_CATEGORIES = frozenset({"Cc", "Cf", "Cs", "Zl", "Zp"})
+_WORKFLOW_COMMAND = re.compile(r"^[^\S\n]*::|##\[", re.MULTILINE)
 
 
 class Style(StrEnum):
@@ -21,6 +23,11 @@ def printable(text: str) -> str:
         ascii(character)[1:-1] if unicodedata.category(character) in _UNSAFE_CATEGORIES else character
         for character in text
     )
+
+
+def inert(lines: str) -> str:
+    """GitHub's runner obeys a line that starts with `::`, and `##[` anywhere in one."""
+    return _WORKFLOW_COMMAND.sub(lambda match: match[0][:-1] + "\\" + match[0][-1], lines)
 
 
 def paint(text: str, style: Style, colour: bool) -> str:

@@ -36,8 +36,11 @@ from defectbot.rules.body import Body
 from defectbot.rules.measures import scaled
 from defectbot.rules.rule import Facts, Proposal, Rule
 from defectbot.rules.witness import is_in_macro
+from defectbot.syntax.tokens import words
 
 _MAX_PER_VARIABLE = 16
+_PLAIN_KINDS = (TypeKind.SCALAR, TypeKind.POINTER)
+_PLAIN_STATEMENT = re.compile(r"\s*\w+\s*[-+|&]?=\s*-?\w+(?:\s*[-+*|&]\s*\w+)*\s*;\s*")
 _RELEASE = "(free|close|destroy|unref|release|delete)"
 _SAYS_IGNORED = re.compile(r"(?i)dummy|unused|ignore|junk|discard|^_+$")
 
@@ -152,6 +155,28 @@ def _proposal(body: Body, store: Assign, loss: Fate, siblings: int) -> Proposal:
         proved=False,
         facts=_store_facts(body, store, siblings) | _loss_facts(body, store, loss),
         roles={each.token: "<overwrite>" for each in overwrites[:2]},
+        removable=_is_removable(body, store),
+    )
+
+
+def _is_removable(body: Body, store: Assign) -> bool:
+    """A statement with a line to itself, that only combines numbers and plain local variables."""
+    outline, tokens = body.function.outline, body.function.tokens
+    line = outline.lines.text_of(body.unit.text, body.line(store.token))
+    if store.nested or store.form is Form.INITIALISER or not _PLAIN_STATEMENT.fullmatch(line):
+        return False
+    statement = words(line)
+    span = range(store.token - 1, store.token + len(statement))
+    variables = body.graph.variables
+    others = {each.name for each in variables if each.obscured or each.kind not in _PLAIN_KINDS}
+    plain = {each.name for each in variables if each.storage is not Storage.OUTER} - others
+    return (
+        [text for text, _ in tokens[span.start + 1 : span.stop]] == statement
+        and tokens[span.start][0] in (";", "{", "}")
+        and all(map(body.is_written, span))
+        and all(word in plain for word in statement if word.isidentifier())
+        # After a directive, what precedes it differs from build to build.
+        and not body.function.arms
     )
 
 

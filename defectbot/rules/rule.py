@@ -30,6 +30,7 @@ class Proposal:
     evident: bool = False
     offset: int | None = None
     """Where it is reported, if not at its token."""
+    removable: bool = False
 
 
 @dataclass(frozen=True)

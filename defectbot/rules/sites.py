@@ -89,6 +89,7 @@ def _site(rule: Rule, function: str, body: Body, proposal: Proposal, proved: boo
         evidence=tuple(dict.fromkeys(proposal.evidence)),
         proved=proved and not elsewhere and body.function.is_usual,
         evident=everywhere and body.function.is_usual and (proposal.evident or proved),
+        removable=not elsewhere and proposal.removable,
         statement=" ".join(statement),
         shape=" ".join(
             "_" if word in own_names and previous not in (".", "->") else word

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 
+from defectbot.core.device import Device
 from defectbot.core.findings import Site
 from defectbot.core.verdict import Verdict
 
@@ -15,10 +16,19 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"
 PROVED = Verdict(confidence=1.0, reportable=True, confident=True)
 
 
-def score(sites: Sequence[Site]) -> list[Verdict]:
+def score(sites: Sequence[Site], device: Device = Device.CPU) -> list[Verdict]:
     """The shipped model's verdict on each site, in order."""
     if all(site.proved for site in sites):
         return [PROVED] * len(sites)
     from defectbot.scoring.model import shipped_model
 
-    return [shipped_model().verdict(site) for site in sites]
+    return shipped_model(device).verdicts(sites)
+
+
+def device_in_use(wanted: Device) -> Device:
+    """Loads the model unless the CPU is wanted. Raises `UsageError` if CUDA is, and cannot be had."""
+    if wanted is Device.CPU:
+        return wanted
+    from defectbot.scoring.model import shipped_model
+
+    return shipped_model(wanted).session.device

@@ -14,6 +14,7 @@ import torch
 from onnx import helper, numpy_helper
 
 from defectbot.core.errors import UsageError
+from defectbot.core.files import write_atomically
 from defectbot.scoring.features import encode
 from defectbot.scoring.model import CONFIG_FILE, NETWORK_FILE, VOCABULARY_FILE, Model
 from defectbot.training.calibration import decide
@@ -22,7 +23,6 @@ from defectbot.training.labels import Source
 from defectbot.training.names import RULES, Variant, family_of
 from defectbot.training.rows import Row
 from defectbot.training.tables import markdown_table
-from defectbot.training.workspace import write_atomically
 
 FLOAT_FILE = "float.onnx"
 MAX_BYTES = 5_000_000
@@ -52,9 +52,8 @@ def export(
 
     model = Model(int8_network, fitted.vocabulary, fitted.config)
     audited = [r for r in rows if r.split == "validation" and r.source is Source.AUDIT and not r.site.proved]
-    scored = {
-        rule: [(model.margin(r.site), r.defect) for r in audited if r.site.rule == rule] for rule in RULES
-    }
+    margins = list(zip(model.margins([row.site for row in audited]), audited, strict=True))
+    scored = {rule: [(m, row.defect) for m, row in margins if row.site.rule == rule] for rule in RULES}
     decisions = {}
     for rule in RULES:
         kindred = [
@@ -91,8 +90,7 @@ def export(
 
 
 def to_onnx(fitted: Fitted, example: Row) -> bytes:
-    """The network for one site at a time."""
-    inputs = encode([example.site], fitted.vocabulary, fitted.config)
+    inputs = encode([example.site] * 2, fitted.vocabulary, fitted.config)
     buffer = io.BytesIO()
     # The newer exporter needs onnxscript, and writes local paths into the file.
     with warnings.catch_warnings(action="ignore"):
@@ -102,6 +100,7 @@ def to_onnx(fitted: Fitted, example: Row) -> bytes:
             buffer,  # type: ignore[arg-type]
             input_names=list(inputs),
             output_names=["logits"],
+            dynamic_axes={name: {0: "sites"} for name in (*inputs, "logits")},
             opset_version=OPSET,
             dynamo=False,
         )

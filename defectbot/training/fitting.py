@@ -15,15 +15,17 @@ import torch
 from torch import Tensor, nn
 from tqdm import tqdm
 
+from defectbot.core.device import Device
 from defectbot.core.errors import UsageError
+from defectbot.core.files import write_atomically
 from defectbot.scoring.config import CLEAN, ModelConfig
 from defectbot.scoring.features import Vocabulary, encode
 from defectbot.training.calibration import platt
+from defectbot.training.devices import torch_device
 from defectbot.training.labels import Source
 from defectbot.training.names import DEAD_STORE, RULES, Variant
 from defectbot.training.network import SIZES, Network
 from defectbot.training.rows import Row
-from defectbot.training.workspace import write_atomically
 
 MAX_CONTEXTS = 200
 MAX_TOKENS = 1500
@@ -73,6 +75,9 @@ class Batch:
             weight=torch.tensor([_weight(row) for row in rows]),
         )
 
+    def to(self, device: torch.device) -> Batch:
+        return Batch(*(tensor.to(device) for tensor in vars(self).values()))
+
     def __getitem__(self, indices: Tensor) -> Batch:
         return Batch(*(tensor[indices] for tensor in vars(self).values()))
 
@@ -99,7 +104,10 @@ class Trainee(nn.Module):
         return torch.optim.AdamW(groups, LEARNING_RATE, weight_decay=WEIGHT_DECAY, fused=True)
 
 
-def fit(rows: Sequence[Row], variant: Variant, work: Path, epochs: int, seed: int) -> None:
+def fit(
+    rows: Sequence[Row], variant: Variant, work: Path, epochs: int, seed: int, wanted: Device = Device.CPU
+) -> None:
+    device = torch_device(wanted)
     train = [row for row in rows if row.split == "train"]
     validation = [
         r for r in rows if r.split == "validation" and r.source is Source.AUDIT and not r.site.proved
@@ -114,12 +122,13 @@ def fit(rows: Sequence[Row], variant: Variant, work: Path, epochs: int, seed: in
         Batch.of(validation, vocabulary, config),
     )
     torch.manual_seed(seed)
-    trainee = Trainee(Network(config, vocabulary))
+    trainee = Trainee(Network(config, vocabulary)).to(device)
     optimiser = trainee.optimiser()
 
     path = _checkpoint_path(work, variant)
     stamp = _stamp(training_set, validation_set, (vocabulary.to_json(), config.to_json(), seed))
-    if path.exists() and (state := torch.load(path))["stamp"] == stamp and state["epoch"] <= epochs:
+    training_set, validation_set = training_set.to(device), validation_set.to(device)
+    if path.exists() and (state := torch.load(path, "cpu"))["stamp"] == stamp and state["epoch"] <= epochs:
         trainee.load_state_dict(state["trainee"])
         optimiser.load_state_dict(state["optimiser"])
         torch.set_rng_state(state["random"])
@@ -145,7 +154,7 @@ def fit(rows: Sequence[Row], variant: Variant, work: Path, epochs: int, seed: in
         torch.save(state, buffer)
         write_atomically(path, buffer.getvalue())
     print(
-        f"{variant}: {len(train)} rows; kept epoch {state['best_epoch']} of {epochs}, "
+        f"{variant}: {len(train)} rows on {device}; kept epoch {state['best_epoch']} of {epochs}, "
         f"with a validation loss of {state['best_loss']:.4f}"
     )
 
@@ -154,7 +163,7 @@ def load_fitted(work: Path, variant: Variant) -> Fitted:
     path = _checkpoint_path(work, variant)
     if not path.exists():
         raise UsageError(f"{path} is missing; run `defectbot train fit`")
-    state = torch.load(path)
+    state = torch.load(path, "cpu")
     vocabulary, config = Vocabulary.from_json(state["vocabulary"]), ModelConfig.from_json(state["config"])
     network = Network(config, vocabulary)
     network.load_state_dict(state["best"])

@@ -11,12 +11,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from defectbot.core.errors import UsageError
+from defectbot.core.files import write_atomically
 from defectbot.scoring.config import CLEAN
 from defectbot.training.corpus import ListedProject, read_table
 from defectbot.training.edits import Edit, EditKind
 from defectbot.training.names import RULES
 from defectbot.training.tables import markdown_table
-from defectbot.training.workspace import write_atomically
 
 MINED_FILE = "mined.csv"
 ANALYSED_FILE = "analysed.csv"

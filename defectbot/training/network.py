@@ -43,10 +43,12 @@ class CodeVector(nn.Module):
 
 def _thinned(contexts: Tensor) -> Tensor:
     """A random few of each site's contexts, with some of their entries made unknown."""
-    priority = torch.rand(contexts.shape[:2]) + (contexts[:, :, 1] != PADDING)
+    priority = torch.rand(contexts.shape[:2], device=contexts.device) + (contexts[:, :, 1] != PADDING)
     chosen = priority.topk(min(CONTEXTS_KEPT_IN_TRAINING, contexts.shape[1]), sorted=False).indices
     kept = contexts.gather(1, chosen.unsqueeze(2).expand(-1, -1, 3))
-    return kept.masked_fill((torch.rand(kept.shape) < TOKEN_DROPOUT) & (kept != PADDING), UNKNOWN)
+    return kept.masked_fill(
+        (torch.rand(kept.shape, device=kept.device) < TOKEN_DROPOUT) & (kept != PADDING), UNKNOWN
+    )
 
 
 class Member(nn.Module):

@@ -10,10 +10,10 @@ from pathlib import Path
 from tqdm import tqdm
 
 from defectbot.core.errors import UsageError
+from defectbot.core.files import write_atomically
 from defectbot.training.corpus import Clone, read_table
 from defectbot.training.labels import VERDICTS, Audit, Place, read_audits, write_audits, write_table
 from defectbot.training.revisions import Observation, mentions
-from defectbot.training.workspace import write_atomically
 
 KEY_FILE = "key.csv"
 MAX_SOURCE_LINES = 80

@@ -18,6 +18,7 @@ from typing import Generic, TypeVar, cast
 from tqdm import tqdm
 
 from defectbot.core.errors import UsageError
+from defectbot.core.files import write_atomically
 from defectbot.training.corpus import Clone, ListedProject
 
 Content = TypeVar("Content")
@@ -36,13 +37,6 @@ def engine_version() -> str:
             if path.suffix in (".py", ".toml"):
                 digest.update(path.read_bytes())
     return digest.hexdigest()[:16]
-
-
-def write_atomically(path: Path, content: bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(path.name + ".partial")
-    partial.write_bytes(content)
-    partial.replace(path)
 
 
 @dataclass(frozen=True)

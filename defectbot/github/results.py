@@ -1,0 +1,97 @@
+"""What a run has to say on GitHub, as plain data that can be saved and posted by another workflow."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from defectbot.core.findings import Finding, Severity, Skip
+from defectbot.core.outcome import Outcome
+from defectbot.policy.severity import digest
+from defectbot.report.order import ordered_findings, ordered_skips
+from defectbot.report.terminal import counts
+
+
+@dataclass(frozen=True)
+class Step:
+    path: str
+    line: int
+    note: str
+
+
+@dataclass(frozen=True)
+class Identity:
+    """Digests by which a later run knows a finding again. They are stored in comments, so none may change."""
+
+    fingerprint: str
+    place: str
+    """Survives an edit of the faulty statement."""
+    code: str
+    """Survives a renaming of the file."""
+    file: str
+
+
+@dataclass(frozen=True)
+class Remark:
+    rule: str
+    severity: Severity
+    confidence: float
+    proved: bool
+    message: str
+    fault: Step
+    evidence: list[Step]
+    removable: bool
+    identity: Identity
+
+    @classmethod
+    def of(cls, finding: Finding) -> Remark:
+        site = finding.site
+        subject = site.rule, site.function, site.variable
+        return cls(
+            site.rule,
+            finding.severity,
+            finding.confidence,
+            site.proved,
+            site.message,
+            Step(site.path, site.line, site.label),
+            [Step(step.path or site.path, step.line, step.note) for step in site.evidence],
+            site.removable,
+            Identity(
+                finding.fingerprint,
+                digest(*subject, site.path),
+                digest(*subject, site.statement),
+                digest(site.path),
+            ),
+        )
+
+
+@dataclass(frozen=True)
+class AddedSuppression:
+    path: str
+    line: int
+    rule: str
+
+
+@dataclass(frozen=True)
+class Results:
+    head: str
+    remarks: list[Remark]
+    """The most severe first."""
+    skipped: list[Skip]
+    suppressions: list[AddedSuppression]
+    deferred: list[str]
+    """Files of settings that the change edits, and that count only once it is merged."""
+    tally: str
+
+    @classmethod
+    def of(
+        cls, outcome: Outcome, head: str, suppressions: list[AddedSuppression], deferred: list[str]
+    ) -> Results:
+        findings = sorted(ordered_findings(outcome), key=lambda each: list(Severity).index(each.severity))
+        scored = (
+            f"the model ran on {outcome.device.upper()}" if outcome.device else "no site needed the model"
+        )
+        analysed = f"{outcome.functions_analysed} function{'s' * (outcome.functions_analysed != 1)} analysed"
+        tally = f"{counts(outcome)}; {analysed}; {scored}"
+        return cls(
+            head, list(map(Remark.of, findings)), ordered_skips(outcome), suppressions, deferred, tally
+        )

@@ -1,0 +1,13 @@
+# With `device: cuda` the step fails if the GPU cannot be used. The default, `auto`, falls back to the CPU.
+name: defectbot
+on: pull_request
+permissions: {contents: read, pull-requests: write}
+concurrency: {group: "defectbot-${{ github.ref }}", cancel-in-progress: true}
+jobs:
+  review:
+    runs-on: {group: gpu-runners}
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with: {persist-credentials: false}
+      - uses: OWNER/defectbot/action@main
+        with: {device: cuda}
