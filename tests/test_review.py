@@ -85,10 +85,18 @@ def test_a_finding_with_no_line_in_the_diff_is_in_the_review_itself(site):
 def test_findings_over_the_cap_are_counted_and_never_posted_later(site, count):
     site.push({"a.c": several(count)})
     site.review()
+    assert site.summary.read_text().count("**error**") == count
+    site.push({"a.c": several(count - 1)})
     site.review()
     assert (len(site.places), len(site.github.reviews)) == (25, 1)
     assert f"{count - 25} more, over the cap of 25" in site.github.reviews[0]["body"]
-    assert site.summary.read_text().count("**error**") == count
+
+
+@pytest.mark.parametrize("text", ["/* a\rb */ " + faulty(), faulty().replace("\n", "\r\r\n")])
+def test_lines_are_counted_as_git_counts_them(site, text):
+    site.push({"a.c": text})
+    site.review()
+    assert site.places == [("a.c", 2)]
 
 
 @pytest.mark.parametrize(

@@ -25,8 +25,9 @@ def reviewed(site):
         {"a.c": sound() + faulty()},
         {"a.c": faulty().replace("return *p", "return *p + 1")},
         {"renamed.c": faulty()},
+        {"a.c": faulty("renamed")},
     ],
-    ids=["rebased", "lines-moved", "statement-edited", "file-renamed"],
+    ids=["rebased", "lines-moved", "statement-edited", "file-renamed", "function-renamed"],
 )
 def test_a_force_push_adds_no_duplicate(reviewed, files):
     reviewed.on_main({"other.c": sound("other")})
@@ -36,12 +37,23 @@ def test_a_force_push_adds_no_duplicate(reviewed, files):
 
 def test_a_comment_in_the_first_format_is_still_known(site):
     site.push({"a.c": faulty()})
-    keys = "fda5dd70b0c02324 8f9fc2c2b6a61020 86a9a653ad380c9a 198d3af3644c91ec"
+    keys = "fda5dd70b0c02324 2e363dcc303b7ca8 0f92985561c06535 27be59e4fe751aae 198d3af3644c91ec"
     site.github.add_comment(
         f"<!-- defectbot:v1 finding {keys} -->\r\ntext\r\n\r\n<!-- defectbot:v1 end -->", BOT
     )
     site.review()
     assert site.github.writes == []
+
+
+@pytest.mark.parametrize(
+    "files",
+    [{"a.c": sound(), "b.c": faulty()}, {"a.c": "int first(int *p) {\n    p = 0;\n    return p[3];\n}\n"}],
+    ids=["namesake-elsewhere", "same-variable"],
+)
+def test_a_new_finding_is_not_taken_for_a_fixed_one(reviewed, files):
+    reviewed.push(files)
+    reviewed.review()
+    assert ["**Fixed**" in each["body"] for each in reviewed.github.comments] == [True, False]
 
 
 def test_only_the_new_finding_is_added(reviewed):
@@ -77,8 +89,9 @@ def test_a_thread_that_a_person_took_up_is_left_alone(reviewed, act):
     assert (github.writes, bool(github.resolved)) == ([], act == "resolve")
 
 
-def test_code_that_could_not_be_analysed_is_not_called_fixed(reviewed):
-    reviewed.push({"a.c": faulty() + "\0"})
+@pytest.mark.parametrize("files", [{"a.c": faulty() + "\0"}, {"a.c": None, "a.m": faulty()}])
+def test_code_that_could_not_be_analysed_is_not_called_fixed(reviewed, files):
+    reviewed.push(files)
     reviewed.review()
     assert reviewed.github.writes == []
 
@@ -145,6 +158,7 @@ def test_a_passing_trouble_ends_in_one_review(site, monkeypatch, request_pattern
     ("mishap", "words"),
     [
         ({"status": 502}, "GitHub answered 502"),
+        ({"status": 307, "headers": {"Location": "/moved"}}, "redirected"),
         ({"status": 429, "headers": {"Retry-After": 9000}}, "rate limit"),
         (
             {

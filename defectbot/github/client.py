@@ -104,7 +104,7 @@ class PullRequest:
             data = self._query(_THREADS, owner=owner, name=name, number=self._number, after=after)
             page = nested(data, "repository", "pullRequest", "reviewThreads")
             for node in nested(page, "nodes") or ():
-                for first in node["comments"]["nodes"][:1]:
+                for first in filter(None, nested(node, "comments", "nodes") or ()):
                     comment = str(first["databaseId"])
                     threads[comment] = Thread(node["id"], node["isResolved"])
             if not nested(page, "pageInfo", "hasNextPage"):
@@ -130,7 +130,13 @@ class PullRequest:
         self._repeat(self._request("PUT", f"{self._pulls}/{self._number}/reviews/{review}", {"body": body}))
 
     def _request(self, verb: str, url: str, body: object) -> Callable[[], Any]:
-        return lambda: self._requester.requestJsonAndCheck(verb, url, input=body)
+        def write() -> None:
+            headers, answer = self._requester.requestJsonAndCheck(verb, url, input=body)
+            # PyGithub hands back a 307 as if it were the answer.
+            if "location" in headers and not nested(answer, "id"):
+                raise ApiError("GitHub redirected a write, so the repository has just moved.")
+
+        return write
 
     def _get(self, url: str, **parameters: int) -> Any:
         return self._repeat(lambda: self._requester.requestJsonAndCheck("GET", url, parameters))
@@ -172,10 +178,15 @@ def _message_of(error: GithubException) -> str:
 def _wait_asked_by(error: GithubException) -> float | None:
     """None unless the error is a rate limit."""
     headers = error.headers or {}
-    if error.status not in (403, 429):
+    is_graphql_limit = "RATE_LIMIT" in str(nested(error.data, "errors"))
+    if error.status not in (403, 429) and not is_graphql_limit:
         return None
     if headers.get("retry-after", "").isdecimal():
         return max(int(headers["retry-after"]), 1)
     if headers.get("x-ratelimit-remaining") == "0" and headers.get("x-ratelimit-reset", "").isdecimal():
         return max(int(headers["x-ratelimit-reset"]) - time(), 0) + 1
-    return 60 if error.status == 429 or isinstance(error, RateLimitExceededException) else None
+    return (
+        60
+        if error.status == 429 or is_graphql_limit or isinstance(error, RateLimitExceededException)
+        else None
+    )

@@ -41,9 +41,6 @@ def deliver(
         return Delivery("No comments were posted, because the head has moved on to a newer commit.")
     except ApiError as error:
         if isinstance(error, Refused) and error.status == 403:
-            message = (
-                "No comments were posted, because the token is read-only, as it is for a fork. "
-                "Commenting takes the permission `pull-requests: write`."
-            )
+            message = f"No comments were posted. {error}. A fork's token lacks `pull-requests: write`."
             return Delivery(message, is_trouble=verify is not None)
         return Delivery(f"The comments could not be brought up to date. {error}", is_trouble=True)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict, deque
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -40,14 +40,15 @@ class Earlier:
             if nested(each, "user", "login") == login and not each.get("in_reply_to_id")
         ]
         said = [_Said(post, entry) for post in self._posts for entry in markers.entries(post.body)]
-        self.unsaid, self._gone = _unmatched(results.remarks, said)
-        if self.unsaid and any(markers.unlisted(self.unsaid) in post.body for post in self._posts):
-            self.unsaid = []
+        new, self._gone = _unmatched(results.remarks, said, set(results.changed_files))
+        counted = {key for post in self._posts for key in markers.unlisted_keys(post.body)}
+        self.unsaid = [remark for remark in new if markers.short_key(remark) not in counted]
 
     def mark_fixed(self) -> None:
-        """A finding in a file with a skip may only have gone unseen, so it stays open."""
+        """A finding stays open if a skip, in its own file or in one that it rests on, may be hiding it."""
         skipped = {digest(skip.path) for skip in self._results.skipped}
-        gone = [each for each in self._gone if each.entry.identity.file not in skipped]
+        analysed = set(self._results.changed_files) - skipped
+        gone = [each for each in self._gone if not skipped or each.entry.identity.file in analysed]
         for each in gone:
             post = each.post
             post.body = post.body.replace(each.entry.whole, markers.fixed(each.entry, self._results.head), 1)
@@ -74,13 +75,16 @@ class Earlier:
                 may_resolve = False
 
 
-def _unmatched(remarks: Sequence[Remark], said: Sequence[_Said]) -> tuple[list[Remark], list[_Said]]:
+def _unmatched(
+    remarks: Sequence[Remark], said: Sequence[_Said], files: Container[str]
+) -> tuple[list[Remark], list[_Said]]:
     """Pairs them one to one, by the surest key first, and gives what is left of each."""
     new, old = list(remarks), dict.fromkeys(said)
-    for key in ("fingerprint", "place", "code"):
+    for key in ("fingerprint", "despite_edit", "despite_new_function_name", "despite_new_file_name"):
         waiting: defaultdict[str, deque[_Said]] = defaultdict(deque)
         for each in old:
-            waiting[getattr(each.entry.identity, key)].append(each)
+            if key != "despite_new_file_name" or each.entry.identity.file not in files:
+                waiting[getattr(each.entry.identity, key)].append(each)
         left = []
         for remark in new:
             if alike := waiting[getattr(remark.identity, key)]:

@@ -16,10 +16,12 @@ from defectbot.core.files import read_file
 from defectbot.core.outcome import Outcome
 from defectbot.core.tree import SourceTree
 from defectbot.github.history import Ends
-from defectbot.github.results import AddedSuppression, Results
+from defectbot.github.results import AddedSuppression, Results, remarks_on, tally
 from defectbot.policy import CONFIGURATION_FILE, load_settings
 from defectbot.policy.directives import MARKERS, silences
 from defectbot.policy.layout import Layout
+from defectbot.policy.severity import digest
+from defectbot.report.order import ordered_skips
 from defectbot.syntax.text import decode
 
 
@@ -36,7 +38,15 @@ def inspect(
     deferred = [
         path for path in sorted(change.touched) if path == name or Path(path).name == ".gitattributes"
     ]
-    return outcome, Results.of(outcome, ends.head, list(_added_suppressions(change)), deferred)
+    return outcome, Results(
+        ends.head,
+        remarks_on(outcome),
+        ordered_skips(outcome),
+        list(_added_suppressions(change)),
+        deferred,
+        tally(outcome),
+        sorted(map(digest, change.paths)),
+    )
 
 
 def _added_suppressions(change: Change) -> Iterator[AddedSuppression]:

@@ -8,15 +8,16 @@ from dataclasses import astuple
 from typing import NamedTuple
 
 from defectbot.github.results import Identity, Remark
-from defectbot.policy.severity import digest
 
 REVIEW = "<!-- defectbot:v1 review -->"
+MAX_UNLISTED = 3000
 _END = "<!-- defectbot:v1 end -->"
 # No text from a change can start a line, so none can pass for one of these.
 _ENTRY = re.compile(
-    rf"^<!-- defectbot:v1 finding((?: [0-9a-f]{{16}}){{4}}) -->\r?\n(.*?)\r?\n\r?\n{_END}",
+    rf"^<!-- defectbot:v1 finding((?: [0-9a-f]{{16}}){{5}}) -->\r?\n(.*?)\r?\n\r?\n{_END}",
     re.MULTILINE | re.DOTALL,
 )
+_UNLISTED = re.compile(r"^<!-- defectbot:v1 unlisted ([0-9a-f ]+) -->", re.MULTILINE)
 _SUGGESTION = "\n\n```suggestion\n```"
 
 
@@ -46,4 +47,13 @@ def fixed(old: Entry, head: str) -> str:
 
 def unlisted(remarks: Sequence[Remark]) -> str:
     """Stands for the findings that a review only counts."""
-    return f"<!-- defectbot:v1 unlisted {digest(*sorted(each.identity.fingerprint for each in remarks))} -->"
+    return f"<!-- defectbot:v1 unlisted {' '.join(map(short_key, remarks[:MAX_UNLISTED]))} -->"
+
+
+def unlisted_keys(body: str) -> list[str]:
+    match = _UNLISTED.search(body) if body.startswith(REVIEW) else None
+    return match[1].split() if match else []
+
+
+def short_key(remark: Remark) -> str:
+    return remark.identity.fingerprint[:7]

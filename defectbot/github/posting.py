@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from time import sleep
 
 from defectbot.github import markers, texts
-from defectbot.github.client import RETRY_PAUSES_S, PullRequest, Refused, Unanswered
+from defectbot.github.client import RETRY_PAUSES_S, ApiError, PullRequest, Refused, Unanswered
 from defectbot.github.earlier import Earlier
 from defectbot.github.event import nested
 from defectbot.github.hunks import Hunks
@@ -51,7 +51,10 @@ class Posting:
                 self._one_by_one = True
             # Some or all of it may have landed.
             earlier = self._read(login)
-        earlier.mark_fixed()
+        try:
+            earlier.mark_fixed()
+        except Refused as refusal:
+            raise ApiError(f"A fixed finding could not be marked. {refusal}") from None
         said = len(self._results.remarks) - new
         over = f" {new - self._cap} over the cap of {self._cap} have no comment." if new > self._cap else ""
         return f"New findings on the pull request: {new}. Already there: {said}.{over}"
@@ -97,7 +100,8 @@ class Posting:
         if over_the_cap:
             title = f"**{len(over_the_cap)} more, over the cap of {self._cap} comments**"
             entries[len(outside)] = f"{title}\n\n{entries[len(outside)]}"
-        shown = texts.fitting(entries, MAX_BODY_BYTES - sum(len(each.encode()) for each in notices))
+        taken = [*notices, markers.unlisted([*outside, *over_the_cap])]
+        shown = texts.fitting(entries, MAX_BODY_BYTES - sum(len(each.encode()) for each in taken))
         if unlisted := [*outside, *over_the_cap][len(shown) :]:
             shown += [f"{len(unlisted)} of them are only in the job's summary.", markers.unlisted(unlisted)]
         return "\n\n".join([*opening, *shown, *notices])

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from defectbot.core.findings import Finding, Severity, Skip
 from defectbot.core.outcome import Outcome
 from defectbot.policy.severity import digest
-from defectbot.report.order import ordered_findings, ordered_skips
+from defectbot.report.order import ordered_findings
 from defectbot.report.terminal import counts
 
 
@@ -23,10 +23,10 @@ class Identity:
     """Digests by which a later run knows a finding again. They are stored in comments, so none may change."""
 
     fingerprint: str
-    place: str
-    """Survives an edit of the faulty statement."""
-    code: str
-    """Survives a renaming of the file."""
+    despite_edit: str
+    """Of the faulty statement."""
+    despite_new_function_name: str
+    despite_new_file_name: str
     file: str
 
 
@@ -45,7 +45,7 @@ class Remark:
     @classmethod
     def of(cls, finding: Finding) -> Remark:
         site = finding.site
-        subject = site.rule, site.function, site.variable
+        subject = site.rule, site.variable, *(step.note for step in site.evidence[:1])
         return cls(
             site.rule,
             finding.severity,
@@ -57,8 +57,9 @@ class Remark:
             site.removable,
             Identity(
                 finding.fingerprint,
-                digest(*subject, site.path),
-                digest(*subject, site.statement),
+                digest(*subject, site.path, site.function),
+                digest(*subject, site.path, site.statement),
+                digest(*subject, site.function, site.statement),
                 digest(site.path),
             ),
         )
@@ -81,17 +82,16 @@ class Results:
     deferred: list[str]
     """Files of settings that the change edits, and that count only once it is merged."""
     tally: str
+    changed_files: list[str]
+    """Their digests, as in `Identity.file`."""
 
-    @classmethod
-    def of(
-        cls, outcome: Outcome, head: str, suppressions: list[AddedSuppression], deferred: list[str]
-    ) -> Results:
-        findings = sorted(ordered_findings(outcome), key=lambda each: list(Severity).index(each.severity))
-        scored = (
-            f"the model ran on {outcome.device.upper()}" if outcome.device else "no site needed the model"
-        )
-        analysed = f"{outcome.functions_analysed} function{'s' * (outcome.functions_analysed != 1)} analysed"
-        tally = f"{counts(outcome)}; {analysed}; {scored}"
-        return cls(
-            head, list(map(Remark.of, findings)), ordered_skips(outcome), suppressions, deferred, tally
-        )
+
+def tally(outcome: Outcome) -> str:
+    analysed = f"{outcome.functions_analysed} function{'s' * (outcome.functions_analysed != 1)} analysed"
+    scored = f"the model ran on {outcome.device.upper()}" if outcome.device else "no site needed the model"
+    return f"{counts(outcome)}; {analysed}; {scored}"
+
+
+def remarks_on(outcome: Outcome) -> list[Remark]:
+    findings = sorted(ordered_findings(outcome), key=lambda each: list(Severity).index(each.severity))
+    return list(map(Remark.of, findings))

@@ -28,7 +28,9 @@ def decode(content: bytes) -> str:
         raise Unanalysable("holds NUL bytes, so it is binary or UTF-16; save it as UTF-8")
     if content.startswith(b"version https://git-lfs"):
         raise Unanalysable("is a Git LFS pointer, not source")
-    return content.decode("utf-8-sig", "replace").replace("\r\n", "\n").replace("\r", "\n")
+    text = content.decode("utf-8-sig", "replace").replace("\r\n", "\n")
+    # git counts only LF, so a stray CR must not move the lines below it.
+    return text.replace("\r", "\n" if text.count("\r") > text.count("\n") else " ")
 
 
 def mask(text: str) -> str:

@@ -6,7 +6,7 @@ defectbot:
     GIT_DEPTH: 0
   script:
     - python -I -m pip install --quiet git+https://github.com/OWNER/defectbot@main
-    # The target branch's configuration counts, so that a change cannot switch its own check off.
+    # The configuration is the target branch's. The .gitattributes are those of the merge request.
     - git show "$CI_MERGE_REQUEST_DIFF_BASE_SHA:.defectbot.yml" >/tmp/defectbot.yml 2>/dev/null || true
     - check="defectbot check --base $CI_MERGE_REQUEST_DIFF_BASE_SHA --config /tmp/defectbot.yml"
     - $check --format gitlab >gl-code-quality-report.json || true
