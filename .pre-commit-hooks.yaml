@@ -3,8 +3,6 @@
   description: Finds the C and C++ defects that a change introduces, without a build.
   entry: defectbot hook
   language: python
-  # Objective-C is passed so that it is named as skipped. For the two YAML files, see defectbot/cli/hook.py.
-  files: '\.(c|cc|cpp|cxx|c\+\+|C|cppm|ixx|h|hh|hpp|hxx|h\+\+|H|inl|ipp|tcc|tpp|txx|m|mm)$|^\.(defectbot\.yml|pre-commit-config\.yaml)$'
   stages: [pre-commit, pre-merge-commit, pre-push, manual]
   # One process reads the change and loads the model once.
   require_serial: true

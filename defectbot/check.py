@@ -17,6 +17,7 @@ from defectbot.core.settings import Settings
 from defectbot.core.tree import SOURCE_SUFFIXES
 from defectbot.core.verdict import Verdict
 from defectbot.edits import Edits
+from defectbot.extensions import Extensions
 from defectbot.novelty import introduced
 from defectbot.policy import Suppressions, decide, with_distinct_fingerprints
 from defectbot.project import Cache
@@ -43,6 +44,10 @@ def check(change: Change, settings: Settings, device: Device = Device.CPU) -> Ou
 
 class _Check:
     def __init__(self, change: Change, settings: Settings, cache: Cache) -> None:
+        self._extensions = Extensions(change, settings)
+        self._extensions.examine()
+        if hidden := {path for path in self._extensions.hidden_code if not path.endswith(SOURCE_SUFFIXES)}:
+            change = change.with_code(hidden)
         self._change = change
         self._settings = settings
         self._after = Version(change.after, settings.hints, cache)
@@ -50,10 +55,10 @@ class _Check:
             Edits(parent, Version(parent.tree, settings.hints, cache), self._after)
             for parent in change.parents
         ]
-        self._skipped = list(change.skipped)
+        self._skipped = [*change.skipped, *self._extensions.skipped]
         self._functions_analysed = 0
         self._left_out = 0
-        self._suppressed = 0
+        self._suppressed = self._extensions.suppressed
 
     def run(self, device: Device) -> Outcome:
         changed = [function for path in self._paths() for function in self._changed_functions(path)]
@@ -75,9 +80,9 @@ class _Check:
         }
         sources = {path: self._after.file(path).text for path in quoted}
         return Outcome(
-            findings=with_distinct_fingerprints(findings),
+            findings=with_distinct_fingerprints([*self._extensions.findings, *findings]),
             skipped=self._skipped,
-            sources=sources,
+            sources=self._extensions.sources | sources,
             functions_analysed=self._functions_analysed,
             left_out=self._left_out,
             suppressed=self._suppressed,
@@ -124,8 +129,8 @@ class _Check:
     def _reason_to_skip(self, path: str) -> str | None:
         if path.endswith(OBJECTIVE_C_SUFFIXES):
             return "Objective-C is not analysed"
-        if not path.endswith(SOURCE_SUFFIXES):
-            return "its extension is not one of C or C++"
+        if not path.endswith(SOURCE_SUFFIXES) and path not in self._extensions.hidden_code:
+            return "it is not C or C++, so only its extension was checked"
         if failure := self._after.file(path).failure:
             return failure
         if any(edits.old_version_is_missing(path) for edits in self._edits_by_parent):

@@ -92,7 +92,7 @@ def test_odd_names_survive_every_command(repo):
 
     def assert_intact(change):
         assert change.paths == set(ODD_NAMES) == set(change.after.search(["word"]))
-        assert change.after.vendored_or_generated(ODD_NAMES) == set(ODD_NAMES)
+        assert change.vendored_or_generated(ODD_NAMES) == set(ODD_NAMES)
         assert [change.after.read(name) for name in ODD_NAMES] == [b"word %d" % n for n in range(9)]
 
     assert_intact(staged())
@@ -236,8 +236,8 @@ vendor/mine.c linguist-vendored=false
     paths = ["vendor/z.c", "vendor/ours.c", "vendor/mine.c", "x.pb.cc", "a.c"]
     repo.stage({".gitattributes": attributes, **{path: path for path in paths}})
     repo.write({".gitattributes": "a.c linguist-vendored\n"})
-    assert staged().after.vendored_or_generated(paths) == {"vendor/z.c", "x.pb.cc"}
+    assert staged().vendored_or_generated(paths) == {"vendor/z.c", "x.pb.cc"}
     head = repo.commit()
     repo.commit({".gitattributes": ""})
-    assert ranged(base, head).after.vendored_or_generated(paths) == {"vendor/z.c", "x.pb.cc"}
+    assert ranged(base, head).vendored_or_generated(paths) == {"vendor/z.c", "x.pb.cc"}
     assert repo.git("status", "--porcelain") == ""

@@ -88,7 +88,7 @@ def test_each_rule_is_listed_and_explained(defectbot, name):
 
 def test_a_crash_leaves_a_log(folder, defectbot, monkeypatch, tmp_path):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
-    monkeypatch.setattr(reporting, "check", lambda change, settings: 1 / 0)
+    monkeypatch.setattr(reporting, "check", lambda *arguments, **options: 1 / 0)
     status, out, err = defectbot("check", ".")
     [log] = tmp_path.glob("defectbot-crash-*.log")
     assert (status, out) == (2, "")

@@ -11,7 +11,6 @@ from defectbot.core.findings import Severity
 from defectbot.core.settings import RuleSetting
 from defectbot.core.summary import FunctionHints
 from defectbot.policy import load_settings
-from defectbot.policy.configuration import RULE_NAMES
 from defectbot.policy.equivalents import CLANG_TIDY, CPPCHECK
 from defectbot.rules import RULES
 
@@ -34,7 +33,7 @@ MANUAL = (Path(__file__).parent.parent / "docs/configuration.md").read_text(enco
 
 
 def load(text):
-    return load_settings(text and text.encode(), ".defectbot.yml")
+    return load_settings(None if text is None else text.encode(), ".defectbot.yml")
 
 
 def complaint(text):
@@ -231,9 +230,8 @@ def test_globs_do_not_backtrack():
     assert not settings.excludes("a/" * 80 + "a" * 200)
 
 
-def test_every_rule_can_be_configured_and_has_equivalent_checks():
-    assert set(RULES) <= set(RULE_NAMES)
-    assert set(RULES) == set(CLANG_TIDY) == set(CPPCHECK)
+def test_every_rule_on_defects_has_equivalent_checks():
+    assert set(RULES) - {"mislabelled-extension"} == set(CLANG_TIDY) == set(CPPCHECK)
 
 
 def test_the_manual_has_a_working_example():

@@ -6,9 +6,8 @@ from pathlib import Path
 
 import pytest
 import yaml
+from sample_texts import ERROR_PAGE
 from snippets import faulty, sound
-
-from defectbot.change.comparison import CODE_SUFFIXES
 
 PROJECT = Path(__file__).resolve().parent.parent
 [MANIFEST] = yaml.safe_load((PROJECT / ".pre-commit-hooks.yaml").read_text())
@@ -59,9 +58,11 @@ def test_installed_from_the_projects_url_it_refuses_a_defect(repo):
     assert commit(repo) == (True, [])
 
 
-def test_the_manifest_passes_every_kind_of_code_file():
-    assert all(re.search(MANIFEST["files"], f"src/name{suffix}") for suffix in CODE_SUFFIXES)
-    assert not re.search(MANIFEST["files"], "src/name.cs")
+def test_files_of_every_type_reach_the_hook(hooked):
+    hooked.stage({"zlib.tar.gz": ERROR_PAGE, "notes.txt": "Hello.\n"})
+    result = hooked.attempt("git", "commit", "--message", "change")
+    assert (result.returncode, "skipped" in result.stdout) == (0, False)
+    assert "zlib.tar.gz:1:1: warning[mislabelled-extension]" in result.stdout
 
 
 def test_a_commit_is_judged_by_what_is_staged(hooked):
@@ -141,11 +142,11 @@ def test_run_by_hand_it_previews_the_commit_or_checks_whole_files(hooked):
     assert run("--files", "b.c") == (False, ["b.c:2"])
 
 
-def test_whole_files_still_respect_exclusions_and_name_what_is_not_code(repo, defectbot):
+def test_whole_files_still_respect_exclusions_and_pass_over_what_is_not_code(repo, defectbot):
     repo.commit({".defectbot.yml": "exclude: [b.c]", "a.c": faulty(), "b.c": faulty(), "notes.txt": ""})
     result = defectbot("hook", "--format", "json", ".defectbot.yml", "a.c", "b.c", "notes.txt")
     assert result.findings == [("a.c", 2, "p")]
-    assert [skip["path"] for skip in result.skipped] == ["notes.txt"]
+    assert result.skipped == []
 
 
 def test_batches_together_report_what_one_run_would(repo, defectbot, check):

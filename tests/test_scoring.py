@@ -2,13 +2,14 @@
 
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 from training_support import make_site
 
 from defectbot.core.errors import UsageError
-from defectbot.core.findings import PathContext
+from defectbot.core.findings import Evidence, PathContext
 from defectbot.core.verdict import Verdict
 from defectbot.scoring import score
 from defectbot.scoring.config import Decision, ModelConfig
@@ -66,3 +67,10 @@ def test_configuration_survives_json():
 def test_missing_model_file_is_named(tmp_path):
     with pytest.raises(UsageError, match=r"model\.onnx is missing"):
         Model.load(tmp_path)
+
+
+@pytest.mark.parametrize(("path", "blocks"), [(None, True), ("lib.c", False)])
+def test_the_model_never_blocks_on_what_it_read_in_a_callee(monkeypatch, path, blocks):
+    monkeypatch.setattr(Model, "margins", lambda self, sites: [99.0])
+    site = replace(make_site(), rule="null-dereference", evidence=(Evidence(1, 1, 1, "null", path),))
+    assert score([site]) == [Verdict(1.0, True, blocks)]

@@ -8,7 +8,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping
 from functools import cached_property
 
-from defectbot.change.attributes import vendored_or_generated
+from defectbot.change.attributes import marked
 from defectbot.change.plumbing import Plumbing, split_names
 
 
@@ -29,6 +29,9 @@ class _StoredTree(ABC):
 
     def read(self, path: str) -> bytes:
         return self._git.read_blob(self.version(path))
+
+    def start_of(self, path: str, size: int) -> bytes:
+        return self._git.read_blob(self.version(path), size)
 
     def version(self, path: str) -> str:
         return self._known_blobs.get(path) or self._blobs[path]
@@ -57,7 +60,7 @@ class CommitTree(_StoredTree):
         header, _, content = reply.partition(b"\n")
         return content[:-1] if header.split()[1:2] == [b"blob"] else None
 
-    def vendored_or_generated(self, paths: Collection[str]) -> set[str]:
+    def marked(self, paths: Collection[str], attributes: Collection[str]) -> set[str]:
         # Before git 2.40, check-attr can read a commit only by way of an index.
         with tempfile.TemporaryDirectory(prefix="defectbot-") as scratch:
             git = self._git.with_index(os.path.join(scratch, "index"))
@@ -65,7 +68,7 @@ class CommitTree(_StoredTree):
             git.run(
                 "-c", "core.splitIndex=false", "-c", f"core.hooksPath={scratch}", "read-tree", self.commit
             )
-            return vendored_or_generated(git, paths, cached=True)
+            return marked(git, paths, attributes, cached=True)
 
     def _list_blobs(self) -> dict[str, str]:
         listing = split_names(self._git.run("ls-tree", "-r", "-z", self.commit))
@@ -77,8 +80,8 @@ class IndexTree(_StoredTree):
     def search(self, words: Collection[str]) -> Collection[str]:
         return self._git.grep(words, "--cached")
 
-    def vendored_or_generated(self, paths: Collection[str]) -> set[str]:
-        return vendored_or_generated(self._git, paths, cached=True)
+    def marked(self, paths: Collection[str], attributes: Collection[str]) -> set[str]:
+        return marked(self._git, paths, attributes, cached=True)
 
     def _list_blobs(self) -> dict[str, str]:
         listing = split_names(self._git.run("ls-files", "--stage", "-z"))

@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
+from posixpath import splitext
 from typing import Protocol
 
+from defectbot.change.attributes import LANGUAGE, VENDORED_OR_GENERATED
 from defectbot.core.findings import Skip
 from defectbot.core.tree import SOURCE_SUFFIXES, SourceTree
 
@@ -16,19 +18,29 @@ CODE_SUFFIXES = SOURCE_SUFFIXES + OBJECTIVE_C_SUFFIXES
 
 
 class CheckedTree(SourceTree, Protocol):
-    def vendored_or_generated(self, paths: Collection[str]) -> set[str]:
-        """Those of the paths that this version's attributes mark as one or the other."""
+    def start_of(self, path: str, size: int) -> bytes:
+        """Like `read`, but of at most so many bytes."""
+
+    def marked(self, paths: Collection[str], attributes: Collection[str]) -> set[str]:
+        """Those of the paths for which this version sets one of the attributes."""
 
 
 @dataclass(frozen=True)
 class Parent:
     """A version that the change starts from. Files that only moved are in neither set."""
 
-    tree: SourceTree
+    tree: CheckedTree
     old_paths: frozenset[str]
     """The code files of `tree` that were edited or deleted."""
     new_paths: frozenset[str]
     """The code files that were edited or added."""
+    old_files: frozenset[str]
+    """The files of any kind that were edited, moved or deleted."""
+
+    def with_code(self, paths: Collection[str]) -> Parent:
+        suffixes = {splitext(path)[1] for path in paths}
+        old = {path for path in self.old_files if splitext(path)[1] in suffixes}
+        return replace(self, old_paths=self.old_paths | old, new_paths=self.new_paths.union(paths))
 
 
 @dataclass(frozen=True)
@@ -36,7 +48,9 @@ class Change:
     root: Path
     after: CheckedTree
     paths: frozenset[str]
-    """The files to report on."""
+    """The files to look for defects in."""
+    files: frozenset[str]
+    """The files of any kind that were added, moved or edited."""
     parents: tuple[Parent, ...] = ()
     """One as a rule, several for a merge, and none when all the code counts as new."""
     touched: frozenset[str] = frozenset()
@@ -49,9 +63,19 @@ class Change:
     """The version whose `.gitattributes` count, if not `after`."""
 
     def vendored_or_generated(self, paths: Collection[str]) -> set[str]:
-        return (self.attributes or self.after).vendored_or_generated(paths) if paths else set()
+        return self._marked(paths, VENDORED_OR_GENERATED)
+
+    def with_stated_language(self, paths: Collection[str]) -> set[str]:
+        return self._marked(paths, LANGUAGE)
+
+    def _marked(self, paths: Collection[str], attributes: Collection[str]) -> set[str]:
+        return (self.attributes or self.after).marked(paths, attributes) if paths else set()
 
     def restricted_to(self, names: Collection[str]) -> Change:
         """Reports on these files only. The rest of the change still tells where their code came from."""
-        not_code = {name for name in names if not name.endswith(CODE_SUFFIXES)}
-        return replace(self, paths=self.paths.intersection(names) | not_code)
+        return replace(self, paths=self.paths.intersection(names), files=self.files.intersection(names))
+
+    def with_code(self, paths: Collection[str]) -> Change:
+        """Takes these files for C or C++, whatever their extensions."""
+        parents = tuple(parent.with_code(paths) for parent in self.parents)
+        return replace(self, paths=self.paths.union(paths), parents=parents)

@@ -76,6 +76,9 @@ def _change(repository: Repository, after: CheckedTree, diffs: dict[str, list[_D
         repository.root,
         after,
         paths=frozenset.intersection(*(parent.new_paths for parent in parents)),
+        files=frozenset.intersection(
+            *(frozenset(path for path, _, blob in each if blob) for each in diffs.values())
+        ),
         parents=parents,
         touched=frozenset(path for differences in diffs.values() for path, _, _ in differences),
         git_dir=repository.git_dir,
@@ -88,7 +91,12 @@ def _parent(repository: Repository, commit: str, differences: list[_Difference])
     # A blob on both sides was renamed, or changed only its mode. Each old file excuses one new one.
     moved = Counter(old.values()) & Counter(new.values())
     old_code = {path: blob for path, blob in old.items() if path.endswith(CODE_SUFFIXES)}
-    return Parent(CommitTree(repository.git, commit, old), _without(old_code, moved), _without(new, moved))
+    return Parent(
+        CommitTree(repository.git, commit, old),
+        _without(old_code, moved),
+        _without(new, moved),
+        frozenset(old),
+    )
 
 
 def _without(blobs: dict[str, str], moved: Counter[str]) -> frozenset[str]:

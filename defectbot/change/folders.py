@@ -13,7 +13,7 @@ from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
-from defectbot.change.attributes import vendored_or_generated
+from defectbot.change.attributes import marked
 from defectbot.change.plumbing import split_names
 from defectbot.change.repository import Repository
 from defectbot.core.errors import Unanalysable
@@ -62,8 +62,12 @@ class _DiskTree:
         self._versions: dict[str, str] = {}
 
     def read(self, path: str) -> bytes:
+        return self.start_of(path, -1)
+
+    def start_of(self, path: str, size: int) -> bytes:
         try:
-            return (self._root / path).read_bytes()
+            with (self._root / path).open("rb") as file:
+                return file.read(size)
         except OSError as error:
             raise Unanalysable(f"it cannot be read: {error.strerror}") from error
 
@@ -91,8 +95,8 @@ class WorkTree(_DiskTree):
     def search(self, words: Collection[str]) -> Collection[str]:
         return [path for path in self._git.grep(words, "--untracked") if path in self._paths]
 
-    def vendored_or_generated(self, paths: Collection[str]) -> set[str]:
-        return vendored_or_generated(self._git, paths, cached=False)
+    def marked(self, paths: Collection[str], attributes: Collection[str]) -> set[str]:
+        return marked(self._git, paths, attributes, cached=False)
 
     @cached_property
     def _paths(self) -> Collection[str]:
@@ -127,7 +131,7 @@ class LooseTree(_DiskTree):
                     matches.append(path)
         return matches
 
-    def vendored_or_generated(self, paths: Collection[str]) -> set[str]:
+    def marked(self, paths: Collection[str], attributes: Collection[str]) -> set[str]:
         return set()
 
     @cached_property

@@ -33,7 +33,7 @@ def path_change(arguments: Sequence[str]) -> Change:
     folders = [name for name in dict.fromkeys(names) if (root / name).is_dir()]
     named = frozenset(names).difference(folders)
     skipped: list[Skip] = []
-    chosen = named.union(*(_code_under(root, folder, listed, skipped) for folder in folders))
+    chosen = named.union(*(_files_under(root, folder, listed, skipped) for folder in folders))
     after: CheckedTree
     if repository:
         after = WorkTree(repository, listed, chosen)
@@ -42,7 +42,8 @@ def path_change(arguments: Sequence[str]) -> Change:
     return Change(
         root,
         after,
-        chosen,
+        paths=named.union(path for path in chosen if path.endswith(CODE_SUFFIXES)),
+        files=chosen,
         named=named,
         skipped=tuple(skipped),
         git_dir=repository.git_dir if repository else None,
@@ -67,15 +68,15 @@ def _repository_around(places: Sequence[Path]) -> Repository | None:
     return None
 
 
-def _code_under(root: Path, folder: str, listed: Sequence[str], skipped: list[Skip]) -> list[str]:
+def _files_under(root: Path, folder: str, listed: Sequence[str], skipped: list[Skip]) -> list[str]:
     prefix = "" if folder == "." else f"{folder}/"
     inside = [path for path in listed if path.startswith(prefix) and path != prefix]
     # git lists nothing in an ignored folder or a submodule, yet the user asked for this one.
     files = inside or walk(root, folder, skipped)
-    code = [path for path in files if path.endswith(CODE_SUFFIXES) and is_plain_file(str(root / path))]
-    if not code:
+    files = [path for path in files if is_plain_file(str(root / path))]
+    if not any(path.endswith(CODE_SUFFIXES) for path in files):
         skipped.append(Skip(folder, None, "it holds no C or C++ files"))
-    return code
+    return files
 
 
 def _surroundings(folders: Sequence[str], files: frozenset[str]) -> list[str]:

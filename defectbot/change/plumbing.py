@@ -86,7 +86,7 @@ class Plumbing:
         reply = self.attempt("grep", *options, where, "--", *patterns, stdin="\n".join(words).encode())
         return split_names(reply.output)
 
-    def read_blob(self, blob_id: str) -> bytes:
+    def read_blob(self, blob_id: str, most_bytes: int | None = None) -> bytes:
         # GitPython's own reader accepts only SHA-1 ids.
         if self._blob_reader is None:
             self._blob_reader = self._start("cat-file", "--batch")
@@ -95,7 +95,10 @@ class Plumbing:
         reader.stdin.flush()
         header = reader.stdout.readline().split()
         if header[1:2] == [b"blob"]:
-            content: bytes = reader.stdout.read(int(header[2]))
+            content: bytes = reader.stdout.read(min(int(header[2]), most_bytes or int(header[2])))
+            if len(content) == most_bytes:
+                self.close()  # which drops the rest
+                return content
             if reader.stdout.read(1):
                 return content
         # git exits at a blob that a partial clone lacks, so the next read gets a new process.

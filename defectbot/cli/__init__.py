@@ -16,8 +16,10 @@ _COMMANDS = {
     "check": "report the defects that the staged change or a range introduces, or all those in some files",
     "hook": "the entry that pre-commit calls",
     "review": "check the pull request that the GITHUB_* variables name, and comment on it",
+    "identify": "name the language of each file, from its content alone",
     "explain": "describe a rule, with an example and its repair",
-    "train": "mine labels, then train, export and evaluate the model",
+    "train": "mine labels, then train, export and evaluate the defect model",
+    "train-filetypes": "collect files, then train, export and evaluate the language classifier",
 }
 
 
@@ -32,7 +34,7 @@ def _dispatch(arguments: Sequence[str]) -> int:
     # Only the chosen command is imported, which keeps start-up short and torch off the hook's path.
     if arguments and arguments[0] in _COMMANDS:
         name, *rest = arguments
-        command = import_module(f"defectbot.cli.{name}")
+        command = import_module(f"defectbot.cli.{name.replace('-', '_')}")
         parser = argparse.ArgumentParser(f"defectbot {name}", description=_COMMANDS[name], allow_abbrev=False)
         command.add_arguments(parser)
         status: int = command.run(parser.parse_args(command.as_files(rest) if name == "hook" else rest))

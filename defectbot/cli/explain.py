@@ -29,4 +29,5 @@ def _documentation(name: str) -> str:
         advice = f'try "{similar[0]}"' if similar else f"the rules are {', '.join(RULES)}"
         raise UsageError(f'unknown rule "{name}"; {advice}')
     rule = RULES[name]
-    return f"{rule.name} (CWE-{rule.cwe})\n\n{rule.documentation.strip()}"
+    cwe = f" (CWE-{rule.cwe})" if rule.cwe else ""
+    return f"{rule.name}{cwe}\n\n{rule.documentation.strip()}"

@@ -15,12 +15,8 @@ from defectbot.change import (
     path_change,
     staged_change,
 )
+from defectbot.change.comparison import CODE_SUFFIXES
 from defectbot.cli.reporting import add_report_options, check_and_report
-from defectbot.policy import CONFIGURATION_FILE
-
-# .pre-commit-hooks.yaml asks for these besides the code. The first is thus checked when it is
-# committed. The second is in every repository and seldom staged, so it gives `--all-files` away.
-_CONFIGURATION_FILES = (CONFIGURATION_FILE, ".pre-commit-config.yaml")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -45,9 +41,12 @@ def _change(files: Sequence[str]) -> Change:
         return _pushed_change(repository) or staged_change(repository)
     names = [os.path.relpath(file, repository.root).replace(os.sep, "/") for file in files]
     compared = _pushed_change(repository) or _change_being_committed(repository, names)
+    if compared:
+        return compared.restricted_to(names)
     # Whole files were picked by a pattern rather than by name, so exclusions still apply to them.
-    change = compared.restricted_to(names) if compared else replace(path_change(files), named=frozenset())
-    return replace(change, paths=change.paths.difference(_CONFIGURATION_FILES))
+    change = path_change(files)
+    code = frozenset(path for path in change.paths if path.endswith(CODE_SUFFIXES))
+    return replace(change, paths=code, named=frozenset())
 
 
 def _pushed_change(repository: Repository) -> Change | None:

@@ -14,7 +14,7 @@ _KEEPING = re.compile(
     r"add\w*|append|prepend|insert|push|set\w*|put|attach|register|(en)?queue|link|store|take|own|adopt|emplace"
     r"|reset|assign|new|create|make|init|start|post|submit|send|connect|schedule|install|replace|bind|steal"
     r"|consume|transfer|give|move|wrap|ref|retain|show|exec|run|thread|spawn|cache|save|async|later|remove"
-    r"|done|finish|end|complete|clear|realloc\w*|resize|swap|return"
+    r"|done|finish|end|complete|clear|realloc\w*|resize|swap|return|\w*xchg|\w*exch\w*|cas|relink"
 )
 _READING = re.compile(
     r"size|len|length|count|is|has|\w*printf?|log|\w*cmp|compare|equals?|read|write|find|lookup|valid|dump|debug"

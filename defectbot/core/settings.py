@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Mapping
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from defectbot.core.findings import Severity
 from defectbot.core.summary import FunctionHints
+
+ANY_LANGUAGE = "any"
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,10 @@ class Settings:
     exclude: Container[str] = frozenset()
     overrides: tuple[Override, ...] = ()
     hints: FunctionHints = field(default_factory=FunctionHints)
+    extensions: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """Further languages that an extension may hold."""
+    fixtures: Container[str] | None = None
+    """Files that are mislabelled on purpose. None stands for the usual folders."""
 
     def excludes(self, path: str) -> bool:
         return path in self.exclude

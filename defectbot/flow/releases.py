@@ -154,6 +154,7 @@ def _may_be_replaced(release: Call, place: Place, callees: Callees) -> bool:
 def _is_tracked(place: Place) -> bool:
     variable = place.variable
     is_object = variable.kind in (TypeKind.ARRAY, TypeKind.CLASS) and "iterator" not in variable.type_name
+    is_object |= variable.kind is TypeKind.UNKNOWN and variable.type_name.endswith(("string", "String"))
     return (
         variable.storage is not Storage.TEMPORARY
         and not variable.obscured

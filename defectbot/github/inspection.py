@@ -45,7 +45,7 @@ def inspect(
         list(_added_suppressions(change)),
         deferred,
         tally(outcome),
-        sorted(map(digest, change.paths)),
+        sorted(map(digest, change.files)),
     )
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from defectbot.github.markdown import Links, code, sentence
 from defectbot.github.results import Remark, Results
 from defectbot.policy.directives import ANY
-from defectbot.rules import RULES
+from defectbot.rules import RULES, mislabelled_extension
 
 MAX_STEPS = 12
 MAX_LISTED = 20
@@ -18,19 +18,24 @@ MAX_SUMMARY_BYTES = 900_000
 
 def details(remark: Remark, links: Links) -> str:
     rule = RULES[remark.rule]
-    cwe = f"[CWE-{rule.cwe}](https://cwe.mitre.org/data/definitions/{rule.cwe}.html)"
+    cwe = f"[CWE-{rule.cwe}](https://cwe.mitre.org/data/definitions/{rule.cwe}.html), " if rule.cwe else ""
     confidence = f"confidence {remark.confidence:.0%}{', proved' * remark.proved}"
     steps = [*remark.evidence[:MAX_STEPS], remark.fault]
     return "\n".join(
         [
-            f"**{remark.severity}** `{rule.name}` ({cwe}, {confidence}): {sentence(remark.message)}",
+            f"**{remark.severity}** `{rule.name}` ({cwe}{confidence}): {sentence(remark.message)}",
             "",
             *(f"{n}. {links.line(s.path, s.line)}: {sentence(s.note)}" for n, s in enumerate(steps, 1)),
             "",
-            f"To repair it, {rule.hint}. If it is a false alarm, put "
-            f"`/* defectbot: ignore[{rule.name}] reason */` on or above line {remark.fault.line}.",
+            f"To repair it, {rule.hint}. If it is a false alarm, {_way_to_suppress(remark)}.",
         ]
     )
+
+
+def _way_to_suppress(remark: Remark) -> str:
+    if remark.rule == mislabelled_extension.RULE.name:
+        return "list the language under `extensions` in `.defectbot.yml`, or the file under `fixtures`"
+    return f"put `/* defectbot: ignore[{remark.rule}] reason */` on or above line {remark.fault.line}"
 
 
 def brief(remark: Remark, links: Links) -> str:

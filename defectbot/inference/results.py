@@ -12,7 +12,7 @@ from defectbot.flow.nullness import Null, is_asserted, null_starts, source_call,
 from defectbot.flow.paths import Paths
 from defectbot.flow.tracking import Suspicion, Tracker, Witness
 from defectbot.inference.definition import Definition, returned_by
-from defectbot.ir.steps import Assume, Branch, Dereference, Enter, Graph, Return, Step
+from defectbot.ir.steps import Assume, Branch, Call, Dereference, Enter, Graph, Return, Step
 from defectbot.ir.values import Operation, Place, Storage, holds_a_call, places_in
 
 
@@ -38,9 +38,7 @@ class _ReturnedNull(Null):
         return isinstance(step, Return) and step.value in suspicion.holders
 
     def advance(self, step: Step, suspicion: Suspicion | None, facts: Facts) -> Suspicion | None:
-        is_used = (
-            isinstance(step, Dereference) and suspicion is not None and step.pointer in suspicion.holders
-        )
+        is_used = isinstance(step, Dereference | Call) and suspicion and super().fault(step, suspicion, facts)
         return None if is_used else super().advance(step, suspicion, facts)
 
 

@@ -8,22 +8,16 @@ from yaml import MappingNode, Node, ScalarNode
 
 from defectbot.core.errors import UsageError
 from defectbot.core.findings import Severity
-from defectbot.core.settings import Override, RuleSetting, Settings
+from defectbot.core.settings import ANY_LANGUAGE, Override, RuleSetting, Settings
 from defectbot.core.summary import FunctionHints
+from defectbot.identify.catalogue import shipped_catalogue
+from defectbot.identify.claims import extension_of
 from defectbot.policy.document import Document, Mistake, items, kind_of, line_of, quoted, unknown, wrong_type
 from defectbot.policy.globs import Glob, PathSet
+from defectbot.rules import RULES
 
-RULE_NAMES = (
-    "null-dereference",
-    "uninitialized-value",
-    "dead-store",
-    "memory-leak",
-    "resource-leak",
-    "use-after-free",
-    "double-free",
-    "mislabelled-extension",
-)
-_SECTIONS = ("rules", "exclude", "overrides", "functions")
+RULE_NAMES = tuple(RULES)
+_SECTIONS = ("rules", "exclude", "overrides", "functions", "extensions", "fixtures")
 _HINTS = ("never-return", "may-return-null", "never-null", "allocators", "takes-ownership")
 _SEVERITIES = tuple(severity.value for severity in Severity)
 _FUNCTION_NAME = re.compile(r"(?:::)?(?!\d)[\w$]++(?:::~?[\w$]++)*+")
@@ -40,6 +34,8 @@ def parse_settings(text: str, name: str) -> Settings:
             exclude=_paths(sections.get("exclude")),
             overrides=tuple(_override(document, node) for node in overrides),
             hints=_hints(document, sections.get("functions")),
+            extensions=_extensions(document, sections.get("extensions")),
+            fixtures=_paths(sections["fixtures"]) if "fixtures" in sections else None,
         )
     except Mistake as mistake:
         raise UsageError(f"{name}:{mistake}") from None
@@ -100,6 +96,25 @@ def _override(document: Document, node: Node) -> Override:
         if key not in fields:
             raise Mistake(line_of(node), f"this override has no {quoted(key)}", f"try {_OVERRIDE_EXAMPLE}")
     return Override(_paths(fields["paths"]), _rules(document, fields["rules"]))
+
+
+def _extensions(document: Document, node: Node | None) -> dict[str, list[str]]:
+    extensions: dict[str, list[str]] = {}
+    for key, value in document.entries(node, "{tpl: [HTML, PHP]}").values():
+        if not isinstance(key, ScalarNode) or not re.fullmatch(r"\.?[\w+-]+", key.value):
+            raise wrong_type(key, "an extension", "tpl")
+        listed = [value] if isinstance(value, ScalarNode) else items(value, "[HTML, PHP]")
+        extensions.setdefault(extension_of(f"name.{key.value}"), []).extend(map(_language, listed))
+    return extensions
+
+
+def _language(node: Node) -> str:
+    if not isinstance(node, ScalarNode) or not node.value:
+        raise wrong_type(node, "a language", f"C++, or {ANY_LANGUAGE}")
+    names = {name.lower(): name for name in (*shipped_catalogue().languages, ANY_LANGUAGE)}
+    if node.value.lower() not in names:
+        raise unknown(node, "language", tuple(names.values()))
+    return names[node.value.lower()]
 
 
 def _hints(document: Document, node: Node | None) -> FunctionHints:

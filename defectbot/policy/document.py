@@ -93,9 +93,10 @@ def quoted(text: str) -> str:
 
 def unknown(node: ScalarNode, noun: str, known: Collection[str]) -> Mistake:
     written = node.value.lower()
-    close = difflib.get_close_matches(written, known, n=1)
-    close = close or [name for name in known if written and name.startswith(written)]
-    remedy = f"try {quoted(close[0])}" if close else "try one of " + ", ".join(map(quoted, known))
+    names = {name.lower(): name for name in known}
+    close = difflib.get_close_matches(written, names, n=1)
+    close = close or [name for name in names if written and name.startswith(written)]
+    remedy = f"try {quoted(names[close[0]])}" if close else "try one of " + ", ".join(map(quoted, known))
     return Mistake(line_of(node), f"unknown {noun} {quoted(node.value)}", remedy)
 
 

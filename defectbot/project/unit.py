@@ -8,12 +8,13 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from defectbot.core.errors import Unanalysable
-from defectbot.core.tree import C_SUFFIXES
+from defectbot.core.tree import CPP_SUFFIXES, HEADER_SUFFIXES, SOURCE_SUFFIXES
 from defectbot.ir.lowering import lower
 from defectbot.ir.steps import Graph
 from defectbot.project.callees import UnitCallees
 from defectbot.project.library import library
 from defectbot.project.names import VisibleNames
+from defectbot.syntax.cpp_marks import cpp_mark
 from defectbot.syntax.functions import ParsedFunction, directives_in, parse_function
 from defectbot.syntax.macros import MacroTable
 from defectbot.syntax.outline import Outline, Region
@@ -85,7 +86,13 @@ class Unit:
     @cached_property
     def names(self) -> VisibleNames:
         outlines = [self.outline, *self.headers.values()]
-        return VisibleNames(outlines, self.project.hints, is_c=self.path.endswith(C_SUFFIXES))
+        return VisibleNames(outlines, self.project.hints, is_c=self._is_c)
+
+    @cached_property
+    def _is_c(self) -> bool:
+        """A `.c` file may hold C++, and a file of some other extension either."""
+        is_named_cpp = self.path.endswith((*CPP_SUFFIXES, *HEADER_SUFFIXES))
+        return not is_named_cpp and cpp_mark(self.text, self.outline.code) is None
 
     @cached_property
     def callees(self) -> UnitCallees:
@@ -115,15 +122,15 @@ class Unit:
 
     def _parse(self, region: Region) -> list[ParsedFunction]:
         """A header may be in either language. C++ comes first, since it assumes less of a call."""
-        is_c = self.path.endswith(C_SUFFIXES) or (
+        is_c = self._is_c or (
             self.path.endswith(".h") and bool(_ONLY_C.search(self.outline.code, region.start, region.end))
         )
         try:
             return parse_function(self.outline, region, self._macros, cpp=not is_c)
         except Unanalysable as error:
-            if not self.path.endswith(".h"):
+            if self.path.endswith(SOURCE_SUFFIXES) and (is_c or not self.path.endswith(".h")):
                 raise
             try:
-                return parse_function(self.outline, region, self._macros, cpp=False)
+                return parse_function(self.outline, region, self._macros, cpp=is_c)
             except Unanalysable:
                 raise error from None

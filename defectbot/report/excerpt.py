@@ -28,7 +28,8 @@ class _Mark(NamedTuple):
 
 def excerpts(site: Site, sources: Mapping[str, Sequence[str]], style: Style, colour: bool) -> Iterator[str]:
     """The site's own file first, then each other file that holds evidence, under its name."""
-    marks = {site.path: [_Mark(site.line, site.column - 1, site.length, site.label, "^", style)]}
+    fault = _Mark(site.line, site.column - 1, site.length, site.label, "^", style)
+    marks = {site.path: [fault]} if site.length else {}  # a whole file has no place to mark
     for step in site.evidence:
         mark = _Mark(step.line, step.column - 1, step.length, step.note, "-", Style.BLUE)
         marks.setdefault(step.path or site.path, []).insert(-1, mark)

@@ -34,7 +34,7 @@ def _finding(finding: Finding) -> dict[str, object]:
         "path": site.path,
         "line": site.line,
         "column": site.column,
-        "function": site.function,
+        "function": site.function or None,
         "variable": site.variable,
         "message": site.message,
         "fingerprint": finding.fingerprint,

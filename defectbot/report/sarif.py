@@ -53,7 +53,7 @@ def _rule(rule: Rule) -> Json:
         "fullDescription": {"text": " ".join(" ".join(text.split("\n\n")[:2]).split())},
         "help": {"text": text, "markdown": text},
         "defaultConfiguration": {"level": rule.default_severity},
-        "properties": {"tags": ["correctness", f"external/cwe/cwe-{rule.cwe}"]},
+        "properties": {"tags": ["correctness", *([f"external/cwe/cwe-{rule.cwe}"] if rule.cwe else [])]},
     }
 
 

@@ -28,24 +28,27 @@ import re
 from collections.abc import Iterator
 
 from defectbot.core.findings import Severity
+from defectbot.core.naming import sounds_releasing
 from defectbot.core.types import TypeKind
 from defectbot.flow.liveness import Fate, dead_stores, fate
-from defectbot.ir.steps import Assign, Call, Escape, Form, Load, Use
-from defectbot.ir.values import NOT_NULL, Operation, Place, Storage, Value, addressed, is_symbol, places_in
+from defectbot.ir.steps import Assign, Form
+from defectbot.ir.values import Place, Storage
 from defectbot.rules.body import Body
-from defectbot.rules.measures import scaled
-from defectbot.rules.rule import Facts, Proposal, Rule
+from defectbot.rules.dead_store_facts import RELEASE, call_behind, dead_store_facts, is_constant
+from defectbot.rules.rule import Proposal, Rule
 from defectbot.rules.witness import is_in_macro
+from defectbot.syntax.functions import directives_in
 from defectbot.syntax.tokens import words
 
-_MAX_PER_VARIABLE = 16
 _PLAIN_KINDS = (TypeKind.SCALAR, TypeKind.POINTER)
 _PLAIN_STATEMENT = re.compile(r"\s*\w+\s*[-+|&]?=\s*-?\w+(?:\s*[-+*|&]\s*\w+)*\s*;\s*")
-_RELEASE = "(free|close|destroy|unref|release|delete)"
+_CHAINED_CONSTANT = re.compile(r"\s*(?:[\w.>\[\]-]+\s*=\s*){2,}-?(?:\d[\w.]*|[A-Z_]+|nullptr|false)\s*")
 _SAYS_IGNORED = re.compile(r"(?i)dummy|unused|ignore|junk|discard|^_+$")
 
 
 def propose(body: Body) -> Iterator[Proposal]:
+    if any(each.name == "include" for each in directives_in(body.function.outline, body.function.region)):
+        return  # the included text may read anything
     stores = [store for store in dead_stores(body.graph) if _is_suspicious(body, store)]
     for variable in dict.fromkeys(store.place.variable for store in stores):
         own = sorted(
@@ -70,6 +73,8 @@ def _is_suspicious(body: Body, store: Assign) -> bool:
         or _clears_a_pointer(store)
         or _resets_what_was_released(body, store)
         or _is_last_of_a_run(store)
+        or _is_part_of_a_reset(body, store)
+        or _takes_what_its_release_returns(body, store)
     )
 
 
@@ -89,11 +94,7 @@ def _is_written_out(body: Body, store: Assign) -> bool:
 
 
 def _is_defensive_initialiser(store: Assign) -> bool:
-    return store.form is Form.INITIALISER and (_is_constant(store.value) or _copies_a_parameter(store))
-
-
-def _is_constant(value: Value) -> bool:
-    return value is not None and not any(places_in(value))
+    return store.form is Form.INITIALISER and (is_constant(store.value) or _copies_a_parameter(store))
 
 
 def _copies_a_parameter(store: Assign) -> bool:
@@ -108,16 +109,34 @@ def _clears_a_pointer(store: Assign) -> bool:
 
 def _resets_what_was_released(body: Body, store: Assign) -> bool:
     """`close(fd); fd = -1;` is the same habit."""
-    if not _is_constant(store.value):
+    if not is_constant(store.value):
         return False
     offset, name = body.offset(store.token), re.escape(store.place.variable.name)
-    released = rf"(?i){_RELEASE}\w*\s*\([^;]*\b{name}\b"
+    released = rf"(?i){RELEASE}\w*\s*\([^;]*\b{name}\b"
     return bool(re.search(released, body.code[max(offset - 200, 0) : offset]))
 
 
 def _is_last_of_a_run(store: Assign) -> bool:
     """`*out++ = last;` keeps the look of the lines above it."""
     return store.form is Form.INCREMENT and store.nested
+
+
+def _is_part_of_a_reset(body: Body, store: Assign) -> bool:
+    """`first = last = count = 0;` clears a whole group, without asking which of them needs it."""
+    offset = body.offset(store.token)
+    before = re.split(r"[;{}]", body.code[max(offset - 120, 0) : offset])[-1]
+    return bool(_CHAINED_CONSTANT.fullmatch(before + body.source_of_statement(store.token)))
+
+
+def _takes_what_its_release_returns(body: Body, store: Assign) -> bool:
+    """`set = set_free(set);` clears the pointer."""
+    call = call_behind(body, store)
+    return (
+        call is not None
+        and call.arguments == (store.place,)
+        and store.place.variable.kind is not TypeKind.SCALAR
+        and sounds_releasing(call.callee)
+    )
 
 
 def _matters_in_another_build(body: Body, store: Assign, loss: Fate) -> bool:
@@ -153,7 +172,7 @@ def _proposal(body: Body, store: Assign, loss: Fate, siblings: int) -> Proposal:
         "stored here",
         evidence,
         proved=False,
-        facts=_store_facts(body, store, siblings) | _loss_facts(body, store, loss),
+        facts=dead_store_facts(body, store, loss, siblings),
         roles={each.token: "<overwrite>" for each in overwrites[:2]},
         removable=_is_removable(body, store),
     )
@@ -178,75 +197,6 @@ def _is_removable(body: Body, store: Assign) -> bool:
         # After a directive, what precedes it differs from build to build.
         and not body.function.arms
     )
-
-
-def _call_behind(body: Body, store: Assign) -> Call | None:
-    steps = body.graph.block_of[store].steps
-    calls = (step for step in steps if isinstance(step, Call) and step.result is not None)
-    return next((call for call in calls if call.result in (store.value, *places_in(store.value))), None)
-
-
-def _is_address(value: Value) -> bool:
-    return value == NOT_NULL or addressed(value) is not None
-
-
-def _store_facts(body: Body, store: Assign, siblings: int) -> Facts:
-    value, variable, steps = store.value, store.place.variable, body.graph.steps
-    reads = [step for step in steps if isinstance(step, Load | Escape) and step.place.variable is variable]
-    real_reads = [step for step in reads if not (isinstance(step, Load) and step.use is Use.UPDATE)]
-    stores = [step for step in steps if isinstance(step, Assign) and step.place == store.place]
-    call = _call_behind(body, store)
-    after = body.source_after(store.token, 80)
-    before = body.code[max(body.offset(store.token) - 160, 0) : body.offset(store.token)]
-    region = body.function.region
-    mentions = len(re.findall(rf"\b{re.escape(variable.name)}\b", body.unit.text[region.start : region.end]))
-    return {
-        f"form-{store.form}": 1,
-        "nested": store.nested,
-        "chained": bool(re.match(r"\w+\s*=\s*\w+\s*=[^=]", body.code[body.offset(store.token) :][:80])),
-        "value-call": call is not None,
-        "value-library-call": call is not None and body.unit.names.summary(call.callee).library,
-        "value-zero": value == 0,
-        "value-negative": isinstance(value, int) and value < 0,
-        "value-positive": isinstance(value, int) and value > 0 and not is_symbol(value),
-        "value-symbol": is_symbol(value),
-        "value-address": _is_address(value),
-        "value-copy": isinstance(value, Place) and call is None,
-        "value-computed": isinstance(value, Operation) and not _is_address(value),
-        "never-read": not real_reads,
-        "reads": scaled(len({step.token for step in real_reads}), 30),
-        "read-later": any(step.token > store.token for step in real_reads),
-        "returned-elsewhere": any(isinstance(step, Load) and step.use is Use.RETURN for step in reads),
-        "first-store": all(step.token >= store.token for step in stores),
-        "last-store": all(step.token <= store.token for step in stores),
-        "like-stores": scaled(len({step.token for step in stores if step.form is store.form}) - 1, 20),
-        "dead-siblings": scaled(siblings - 1, _MAX_PER_VARIABLE),
-        "in-loop": body.in_loop(store),
-        "in-entry-block": body.graph.block_of[store].index == 0,
-        "after-release": bool(re.search(rf"(?i){_RELEASE}[^;]*;\s*$", before)),
-        "opens-block": before.rstrip().endswith(("{", ")", "else", ":")),
-        "in-default-case": bool(re.search(r"\bdefault\s*:[^}]*$", before)),
-        "before-jump": after.startswith(("goto", "break", "continue")),
-        "before-return": after.startswith("return"),
-        "ends-block": after.startswith("}"),
-        "named-in-comment": mentions > len({step.token for step in (*reads, *stores)} | {variable.token}),
-    }
-
-
-def _loss_facts(body: Body, store: Assign, loss: Fate) -> Facts:
-    if not loss.overwrites:
-        return {"never-overwritten": 1}
-    first = loss.overwrites[0]
-    call, next_call = _call_behind(body, store), _call_behind(body, first)
-    return {
-        "always-overwritten": not loss.reaches_end,
-        "overwritten-in-block": body.graph.block_of[first] is body.graph.block_of[store],
-        "overwritten-in-branches": len({each.token for each in loss.overwrites}) > 1,
-        "overwritten-by-same": first.value == store.value and first.value is not None,
-        "overwritten-by-call": next_call is not None,
-        "overwritten-by-same-callee": bool(call and next_call and call.callee == next_call.callee),
-        "overwrite-distance": scaled(abs(body.line(first.token) - body.line(store.token)), 100),
-    }
 
 
 RULE = Rule(

@@ -8,6 +8,7 @@ from functools import partial
 
 from defectbot.core.effects import Resource, Source
 from defectbot.core.naming import sounds_acquiring, unqualified
+from defectbot.core.types import TypeKind
 from defectbot.flow.callees import RESULT
 from defectbot.flow.leaks import Leak, exit_of, leaks, resource_of
 from defectbot.flow.nullness import tested_pointer
@@ -97,6 +98,7 @@ def _proposal(body: Body, leak: Leak, witness: Witness) -> Proposal:
         | _exit_facts(body, reading)
     )
     facts["never-held"] = holder is None
+    facts |= _adoption_facts(body, leak, facts)
     evidence = [body.evidence(call.token, call.token, "allocated here" if is_memory else "opened here")]
     evidence += [*body.in_callee(leak.acquisition.line, "which gets it here"), *reading.told_turns()]
     label = "overwritten here" if isinstance(fault, Assign) else "the last reference is lost here"
@@ -165,6 +167,22 @@ def _source_facts(body: Body, leak: Leak) -> Facts:
         f"resource-{resource_of(leak)}": 1,
         "peers-release": released or 0,
         "no-peers": released is None,
+    }
+
+
+def _adoption_facts(body: Body, leak: Leak, facts: Facts) -> Facts:
+    """An object that no path releases has more likely found an owner than one that a single exit forgets."""
+    call, is_unreleased = leak.candidate.call, bool(facts["never-released"])
+    pointers = {each.name for each in body.graph.variables if each.kind is TypeKind.POINTER or not each.token}
+    arguments = {body.function.tokens[token][0] for token in call.argument_tokens}
+    methods = [each for each in leak.tracker.handlings if each.receiver]
+    return {
+        "unreleased-new": is_unreleased and bool(call.created),
+        "unreleased-new-given-a-pointer": is_unreleased and bool(call.created and arguments & pointers),
+        "unreleased-and-lent": is_unreleased and bool(facts.get("custody-lent")),
+        "unreleased-but-kept-elsewhere": is_unreleased and facts["some-path-keeps"],
+        "method-result-used": any(each.result is not None for each in methods),
+        "early-exit-in-short-lived-code": is_short_lived(body) and not facts["exit-is-last"],
     }
 
 

@@ -10,6 +10,10 @@ from defectbot.rules.body import Body
 from defectbot.rules.rule import Facts
 
 _TEST_CODE = re.compile(r"(?i)(^|[/_-])(unit_?)?(tests?|testsuite|examples?|samples?|demos?)[/_.-]")
+_EXCUSE = re.compile(
+    r"(?i)silence|suppress|\bwarning|compiler|\bgcc|unused|ignore|deliberate|intention|on purpose|\bleak"
+    r"|dummy|just in case|safety|defensive|paranoi|not reached|never happen|can't happen"
+)
 _STATUS_NAME = re.compile(
     r"(?i)^(r[cv]?|ret\w*|res(ult)?|e|err\w*|status|stat|ok|success|hr)\d?$|_(ret|rc|err|status)$"
 )
@@ -25,12 +29,31 @@ def is_short_lived(body: Body) -> bool:
     return bool(_TEST_CODE.search(body.unit.path)) or "main" in body.unit.outline.contents.definitions
 
 
-def general_facts(body: Body, place: Place) -> Facts:
+def _only_main_calls_it(body: Body) -> bool:
+    """Then its failure is likely the end of the process."""
+    functions, name = body.unit.outline.contents.functions, body.function.region.name
+    if "main" not in body.unit.outline.contents.definitions:
+        return False
+    return {each.name for each in functions if name in body.code[each.body : each.end]} == {"main"}
+
+
+def _comment_excuses(body: Body, offset: int) -> bool:
+    """A comment on the line, or on one of the two above it, says that it is meant."""
+    text = body.unit.text
+    start, end = offset, text.find("\n", offset)
+    for _ in range(3):
+        start = max(text.rfind("\n", 0, start), 0)
+    return any(not body.code[start + match.start()].strip() for match in _EXCUSE.finditer(text[start:end]))
+
+
+def general_facts(body: Body, place: Place, offset: int) -> Facts:
     variable, region = place.variable, body.function.region
     return {
         "c++": body.function.cpp,
         "test-code": bool(_TEST_CODE.search(body.unit.path)),
         "file-has-main": "main" in body.unit.outline.contents.definitions,
+        "only-main-calls-it": _only_main_calls_it(body),
+        "comment-excuses": _comment_excuses(body, offset),
         "static-function": "static" in region.prefix,
         "function-size": scaled(body.code.count("\n", region.body, region.end), 1000),
         f"variable-{variable.storage}": 1,

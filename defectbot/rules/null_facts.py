@@ -12,7 +12,7 @@ from defectbot.flow.tracking import Witness
 from defectbot.ir.steps import Assign, Assume, Branch, Call, Dereference, Form, Step
 from defectbot.ir.values import NOT_NULL, Place, Storage, places_in
 from defectbot.rules.body import Body
-from defectbot.rules.measures import scaled
+from defectbot.rules.measures import is_short_lived, scaled
 from defectbot.rules.peers import null_checks
 from defectbot.rules.rule import Facts
 
@@ -34,6 +34,14 @@ def use_facts(body: Body, tracker: Null, witness: Witness, use: NullUse) -> Fact
         "sized-library-call": isinstance(fault, Dereference) and fault.callee.startswith(("mem", "strn")),
         "always-null": not from_call and not is_alias and _is_always_null(body, tracker, fault),
         "through-alias": is_alias,
+        # The first callee to get it is likely to crash, or to report it and end the path.
+        "handed-on-before": any(
+            isinstance(step, Call)
+            and use.pointer in step.arguments
+            and origin.token < step.token < fault.token
+            for step in steps
+        ),
+        "result-in-short-lived-code": from_call and is_short_lived(body),
         "tested-null": isinstance(origin, Assume),
         "tested-in-compound": isinstance(origin, Assume) and _is_in_compound_test(body, origin),
         "tested-just-before": isinstance(origin, Assume)

@@ -36,7 +36,7 @@ class Proposal:
 @dataclass(frozen=True)
 class Rule:
     name: str
-    cwe: int
+    cwe: int | None
     summary: str
     hint: str
     documentation: str

@@ -12,6 +12,7 @@ from defectbot.rules import (
     dead_store,
     double_free,
     memory_leak,
+    mislabelled_extension,
     null_dereference,
     resource_leak,
     uninitialized_value,
@@ -31,6 +32,7 @@ _MODULES = (
     resource_leak,
     use_after_free,
     double_free,
+    mislabelled_extension,
 )
 RULES: dict[str, Rule] = {module.RULE.name: module.RULE for module in _MODULES}
 
@@ -70,7 +72,7 @@ def _site(rule: Rule, function: str, body: Body, proposal: Proposal, proved: boo
     place, offset = proposal.place, _offset(body, proposal)
     variable = proposal.variable
     elsewhere = bool(body.named_outside_configuration(place.variable.name))
-    facts = general_facts(body, place) | proposal.facts
+    facts = general_facts(body, place, offset) | proposal.facts
     facts |= {"some-configurations": not everywhere, "named-in-other-arm": elsewhere}
     facts["switched-off"] = not body.function.is_usual
     statement = _statement(body, offset) if proposal.offset is None else [variable]

@@ -60,7 +60,13 @@ class Model:
 
     def _verdict(self, site: Site, margin: float) -> Verdict:
         verdict = self.config.rules[site.rule].verdict(margin)
-        return replace(verdict, reportable=True) if site.evident else verdict
+        # A summary ignores the caller's arguments, so one wrong summary would block at every call.
+        rests_on_a_summary = any(step.path for step in site.evidence)
+        return replace(
+            verdict,
+            reportable=verdict.reportable or site.evident,
+            confident=verdict.confident and not rests_on_a_summary,
+        )
 
 
 @cache

@@ -28,6 +28,10 @@ def decode(content: bytes) -> str:
         raise Unanalysable("holds NUL bytes, so it is binary or UTF-16; save it as UTF-8")
     if content.startswith(b"version https://git-lfs"):
         raise Unanalysable("is a Git LFS pointer, not source")
+    return as_text(content)
+
+
+def as_text(content: bytes) -> str:
     text = content.decode("utf-8-sig", "replace").replace("\r\n", "\n")
     # git counts only LF, so a stray CR must not move the lines below it.
     return text.replace("\r", "\n" if text.count("\r") > text.count("\n") else " ")

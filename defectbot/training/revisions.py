@@ -11,6 +11,7 @@ from functools import lru_cache
 from pathlib import PurePosixPath
 
 from defectbot.change import Repository
+from defectbot.change.attributes import VENDORED_OR_GENERATED
 from defectbot.core.errors import Unanalysable
 from defectbot.core.findings import Site
 from defectbot.core.summary import FunctionHints
@@ -89,7 +90,7 @@ class History:
         return self._repository.commit_tree(commit), time // (YEARS_AN_INDEX_SERVES * SECONDS_A_YEAR)
 
     def vendored_or_generated(self, commit: str, paths: Collection[str]) -> set[str]:
-        return self._repository.commit_tree(commit).vendored_or_generated(paths)
+        return self._repository.commit_tree(commit).marked(paths, VENDORED_OR_GENERATED)
 
     def close(self) -> None:
         self._repository.close()

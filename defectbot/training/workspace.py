@@ -69,7 +69,7 @@ class Store(Generic[Content]):
         """Those of the projects that the step has a result for. There must be some."""
         finished = [project for project in projects if self._path(project).exists()]
         if not finished:
-            raise UsageError(f"{self.work} has nothing on these projects; run `defectbot train {self.step}`")
+            raise UsageError(f"{self.work} has nothing on these projects; run its step, `{self.step}`, first")
         return finished
 
     def load(self, project: ListedProject) -> Content:

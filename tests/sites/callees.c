@@ -189,3 +189,17 @@ int bad_copy_was_made_before_the_test(struct node *n) {
         note("none");
     return same->key; // site: null-dereference
 }
+
+static void clear_slot(int *slot) {
+    *slot = 0;
+}
+
+static int *cleared_slot(const char *name) {
+    int *slot = (int *)getenv(name);
+    clear_slot(slot); // site: null-dereference
+    return slot;
+}
+
+int ok_callee_has_used_what_it_returns(void) {
+    return *cleared_slot("A");
+}

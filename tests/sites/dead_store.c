@@ -99,3 +99,20 @@ void ok_read_under_a_constant_condition(void) {
     if (0)
         use(status);
 }
+
+int ok_whole_group_is_reset(void) {
+    int first, last;
+    first = last = 0;
+    last = count();
+    return first + last;
+}
+
+void ok_release_clears_the_pointer(struct set *set) {
+    set = set_free(set);
+}
+
+int ok_included_text_reads_it(void) {
+    int sample = next_sample();
+#include "convert.inc"
+    return 0;
+}

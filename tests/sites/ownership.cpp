@@ -165,3 +165,10 @@ int ok_smart_pointer_is_read_before_it_moves(Index &index, std::unique_ptr<Shape
     load(other);
     return shape->sides + other->sides;
 }
+
+string ok_string_holds_a_copy(char *text) {
+    string copy;
+    copy = text;
+    free(text);
+    return copy;
+}

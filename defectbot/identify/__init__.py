@@ -1,0 +1,1 @@
+"""A file's language, from its content alone. numpy and onnxruntime load only with `model`."""

@@ -1,0 +1,1 @@
+"""The corpus, training and evaluation of the language classifier."""
