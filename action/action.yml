@@ -5,6 +5,9 @@ inputs:
   fail-on:
     description: The least severity that fails the step, of error, warning and note, or never.
     default: error
+  fail-on-skip:
+    description: With true, code that could not be analysed fails the step too.
+    default: "false"
   config:
     description: The configuration's path on the base branch, if it is not .defectbot.yml.
     default: ""
@@ -103,6 +106,7 @@ runs:
         PYTHON: ${{ steps.install.outputs.python }}
         GITHUB_TOKEN: ${{ inputs.token }}
         FAIL_ON: ${{ inputs.fail-on }}
+        FAIL_ON_SKIP: ${{ inputs.fail-on-skip }}
         CONFIG: ${{ inputs.config }}
         DEVICE: ${{ inputs.device }}
         SARIF: ${{ inputs.sarif-file }}
@@ -110,5 +114,7 @@ runs:
         SAVE: ${{ inputs.save }}
         POST: ${{ inputs.post }}
       run: |
-        "$PYTHON" -I -m defectbot review --fail-on="$FAIL_ON" --device="$DEVICE" --max-comments="$MAX_COMMENTS" \
+        [[ $FAIL_ON_SKIP == true ]] || FAIL_ON_SKIP=
+        "$PYTHON" -I -m defectbot review --fail-on="$FAIL_ON" ${FAIL_ON_SKIP:+--fail-on-skip} \
+          --device="$DEVICE" --max-comments="$MAX_COMMENTS" \
           ${CONFIG:+"--config=$CONFIG"} ${SARIF:+"--sarif=$SARIF"} ${SAVE:+"--save=$SAVE"} ${POST:+"--post=$POST"}

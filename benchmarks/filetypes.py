@@ -91,10 +91,8 @@ def _events_in(clone: Clone) -> Iterator[str]:
         paths = sorted(tree.paths())
         extensions = Extensions(Change(clone.git_dir, tree, frozenset(), frozenset(paths)), Settings())
         extensions.examine()
-        for finding in extensions.findings:
-            print(
-                f"alarm  {clone.name} {finding.site.path}: {finding.site.statement} {finding.confidence:.2f}"
-            )
+        for site, verdict in extensions.scored:
+            print(f"alarm  {clone.name} {site.path}: {site.statement} {verdict.confidence:.2f}")
             yield "alarm"
         renamed: Counter[str] = Counter()
         for path in chance.sample(paths, len(paths)):

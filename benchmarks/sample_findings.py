@@ -18,7 +18,7 @@ from pathlib import Path
 
 from analysers import ANALYSERS, Analyser, CannotAnalyse, Finding, check_out, git, scratch_clone
 
-from defectbot.training.file_sample import FOREIGN_FOLDER
+from defectbot.training.file_sample import is_own_code
 
 FIVE_YEARS_S = 5 * 31_557_600
 MAX_FILE_BYTES = 60_000
@@ -31,7 +31,7 @@ def findings_in(tree: Path, commit: str, analyse: Analyser, files: int) -> Itera
     for revision in (commit, *earlier):
         check_out(tree, revision)
         listed = git(tree, "ls-files", "-z", "--", "*.c", "*.cc", "*.cpp", "*.cxx").split("\0")[:-1]
-        own = [path for path in listed if not FOREIGN_FOLDER.search(path) and (tree / path).is_file()]
+        own = [path for path in listed if is_own_code(path) and (tree / path).is_file()]
         small = [path for path in own if (tree / path).stat().st_size <= MAX_FILE_BYTES]
         for path in random.Random(revision).sample(small, min(files, len(small))):
             with suppress(CannotAnalyse):

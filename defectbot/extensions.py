@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from defectbot.change import Change, Parent
 from defectbot.core.errors import Unanalysable, UsageError
-from defectbot.core.findings import Finding, Skip
+from defectbot.core.findings import Site, Skip
 from defectbot.core.settings import ANY_LANGUAGE, Settings
 from defectbot.core.tree import SOURCE_SUFFIXES
 from defectbot.core.verdict import Verdict
@@ -15,12 +15,10 @@ from defectbot.identify.catalogue import CPP, C, shipped_catalogue
 from defectbot.identify.claims import claimed_languages, extension_of, may_be_c_family
 from defectbot.identify.excerpts import BYTES_READ
 from defectbot.identify.signatures import BINARY_FAMILIES
-from defectbot.policy import decide
-from defectbot.rules.mislabelled_extension import RULE, Mislabel, mislabel, site_of
+from defectbot.rules.mislabelled_extension import Mislabel, mislabel, site_of
 from defectbot.syntax.text import as_text
 from defectbot.versions import reason_for
 
-_IGNORE = re.compile(rf"defectbot:[ \t]*ignore[ \t]*\[[^\]\n]{{0,200}}{RULE.name}")
 _FIXTURES = re.compile(
     r"""(^|/)( _*fixtures?_* | test[-_]?(data|cases?|files|inputs?|resources) | corpus | corpora
              | [^/]*fuzz[^/]* | golden | _*snapshots_*
@@ -33,10 +31,8 @@ class Extensions:
     def __init__(self, change: Change, settings: Settings) -> None:
         self._change = change
         self._settings = settings
-        self.findings: list[Finding] = []
+        self.scored: list[tuple[Site, Verdict]] = []
         self.skipped: list[Skip] = []
-        self.suppressed = 0
-        self.sources: dict[str, str] = {}
         self.hidden_code: set[str] = set()
         """C and C++ under another extension."""
 
@@ -69,10 +65,7 @@ class Extensions:
         # Most commits only edit files, and so never load the model.
         if not may_hide_code and any(_is_mostly_old(path, content, each) for each in self._change.parents):
             return None
-        text = as_text(content)
-        if result := mislabel(path, content, text, claimed):
-            self.sources[path] = text
-        return result
+        return mislabel(path, content, as_text(content), claimed)
 
     def _claimed(self, path: str) -> list[str] | None:
         """Empty for a binary format, and None where the extension is not to be judged."""
@@ -91,13 +84,8 @@ class Extensions:
     def _report(self, path: str, result: Mislabel) -> None:
         if result.kind in (C, CPP):
             self.hidden_code.add(path)
-        if any(self._was_mislabelled_alike(path, result, each) for each in self._change.parents):
-            return
-        finding = decide(site_of(path, result), Verdict(result.confidence, True, False), self._settings)
-        if finding and _IGNORE.search(self.sources[path]):
-            self.suppressed += 1
-        elif finding:
-            self.findings.append(finding)
+        if not any(self._was_mislabelled_alike(path, result, each) for each in self._change.parents):
+            self.scored.append((site_of(path, result), Verdict(result.confidence, True, False)))
 
     def _was_mislabelled_alike(self, path: str, result: Mislabel, parent: Parent) -> bool:
         content = _old_content(path, parent)

@@ -1,7 +1,9 @@
-"""Room for the recursion that deeply nested code needs."""
+"""The interpreter as an analysis needs it: room for deep recursion, and few collections."""
 
 from __future__ import annotations
 
+import atexit
+import gc
 import sys
 import threading
 from collections.abc import Callable
@@ -14,6 +16,12 @@ _Result = TypeVar("_Result")
 _RECURSION_LIMIT = 50_000
 # The main thread's stack would overflow, and so kill the process, before that limit is reached.
 _STACK_BYTES = 200 * 2**20
+
+
+def prefer_time_to_memory() -> None:
+    """A run makes many objects and little garbage, so frequent collections and a last one only cost time."""
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
 
 
 def with_deep_stack(work: Callable[[], _Result]) -> _Result:

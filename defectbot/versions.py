@@ -101,6 +101,11 @@ class Version:
         except Exception as error:
             return Analysis(failure=reason_for(error))
 
+    def forget(self) -> None:
+        """Frees what only the files analysed so far needed."""
+        self._files.clear()
+        self._analyses.clear()
+
     def macros_using(self, path: str, name: str) -> list[str]:
         macros = {} if self.file(path).failure else self.unit(path).outline.macros
         word = re.compile(rf"\b{re.escape(name)}\b")

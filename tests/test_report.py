@@ -163,7 +163,11 @@ def test_json_snapshot():
                 "variable": "p",
                 "message": "`p` is null here",
                 "fingerprint": "0123456789abcdef",
-                "evidence": [{"path": "src/a.c", "line": 3, "note": "`p == NULL` holds"}],
+                "evidence": [
+                    {"path": "src/a.c", "line": 3, "column": 9, "length": 9, "note": "`p == NULL` holds"}
+                ],
+                "length": 2,
+                "label": SITE.label,
                 "cwe": 476,
                 "proved": False,
             }
@@ -172,7 +176,7 @@ def test_json_snapshot():
             {"path": "src/b.c", "function": "g", "reason": "syntax error on line 4"},
             {"path": "src/c.m", "function": None, "reason": "Objective-C"},
         ],
-        "summary": {"functions_analysed": 7, "left_out": 2, "suppressed": 1, "device": None},
+        "summary": {"functions_analysed": 7, "left_out": 2, "suppressed": 1, "baselined": 0, "device": None},
     }
 
 

@@ -4,7 +4,8 @@ import pytest
 from sample_site import SITE
 
 from defectbot.core.verdict import Verdict
-from defectbot.policy import decide, load_settings
+from defectbot.policy import load_settings
+from defectbot.policy.severity import decide
 
 DOUBTFUL = Verdict(0.3, reportable=False, confident=False)
 LIKELY = Verdict(0.6, reportable=True, confident=False)

@@ -5,7 +5,7 @@ from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 from sample_site import SITE
 
-from defectbot.policy import Suppressions
+from defectbot.policy.suppressions import Suppressions
 
 IGNORE = "defectbot: ignore[null-dereference] checked by the caller"
 

@@ -1,6 +1,7 @@
 """Surveys at several ages, and the clean labels that they give."""
 
 import pytest
+from distributed import LocalCluster
 from training_projects import MadeProject, maybe_unset
 
 from defectbot.core.errors import UsageError
@@ -83,3 +84,11 @@ def test_ages_too_close_together_are_refused(project):
     project.run("survey", "--years", 0, 2)
     with pytest.raises(UsageError, match="3 years apart"):
         project.run("long-lived")
+
+
+def test_a_dask_cluster_gives_the_same_sites(project):
+    project.commit(2020, "Start", {"a.c": maybe_unset("first") + maybe_unset("second")})
+    with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
+        project.run("survey", "--years", 0, scheduler=cluster.scheduler_address)
+        assert cluster.scheduler.n_tasks
+    assert variables(project) == ["first", "second"]

@@ -30,12 +30,18 @@ class MadeProject:
         self.clone = Clone("made/up", self._git("rev-parse", "HEAD"), self.split, self.tree / ".git")
         return self.clone.commit
 
-    def run(self, step, *arguments):
+    def run(self, step, *arguments, scheduler=None):
         listing = self.folder / "projects.csv"
         listing.write_text(f"repo,commit,split\nmade/up,{self.clone.commit},{self.split}\n")
         options = ["--listing", listing, "--work", self.work, "--git-dir", self.clone.git_dir]
         options += [] if step == "survey" else ["--labels", self.labels]
-        options += ["--split", self.split] if step == "sample" else ["--jobs", 1]
+        options += (
+            ["--split", self.split]
+            if step == "sample"
+            else ["--scheduler", scheduler]
+            if scheduler
+            else ["--jobs", 1]
+        )
         return run_step(step, *arguments, *options)
 
     def table(self, name):

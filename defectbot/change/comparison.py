@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from posixpath import splitext
 from typing import Protocol
+from zlib import crc32
 
 from defectbot.change.attributes import LANGUAGE, VENDORED_OR_GENERATED
 from defectbot.core.findings import Skip
@@ -61,6 +62,17 @@ class Change:
     git_dir: Path | None = None
     attributes: CheckedTree | None = None
     """The version whose `.gitattributes` count, if not `after`."""
+    folders: tuple[str, ...] = ()
+    """Those that the user asked for whole."""
+
+    def covers(self, path: str) -> bool:
+        return any(folder == "." or path.startswith(f"{folder}/") for folder in self.folders)
+
+    def shard(self, number: int, count: int) -> Change:
+        """Its share of the files, which depends on nothing but their paths. They still see all the others."""
+        own = {path for path in self.files if crc32(path.encode(errors="replace")) % count == number - 1}
+        skipped = self.skipped if number == 1 else ()
+        return replace(self.restricted_to(own), named=self.named & own, skipped=skipped)
 
     def vendored_or_generated(self, paths: Collection[str]) -> set[str]:
         return self._marked(paths, VENDORED_OR_GENERATED)

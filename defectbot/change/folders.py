@@ -101,7 +101,7 @@ class WorkTree(_DiskTree):
     @cached_property
     def _paths(self) -> Collection[str]:
         present = (path for path in self._listed if is_plain_file(f"{self._root}/{path}"))
-        return dict.fromkeys([*present, *sorted(self._chosen)]).keys()
+        return dict.fromkeys([*present, *sorted(self._chosen)])
 
 
 def list_work_tree(repository: Repository) -> list[str]:
@@ -137,4 +137,4 @@ class LooseTree(_DiskTree):
     @cached_property
     def _paths(self) -> Collection[str]:
         nearby = (path for folder in self._surroundings for path in walk(self._root, folder, []))
-        return dict.fromkeys([*sorted(self._chosen), *islice(nearby, _MOST_NEIGHBOURS)]).keys()
+        return dict.fromkeys([*sorted(self._chosen), *islice(nearby, _MOST_NEIGHBOURS)])

@@ -45,6 +45,7 @@ def path_change(arguments: Sequence[str]) -> Change:
         paths=named.union(path for path in chosen if path.endswith(CODE_SUFFIXES)),
         files=chosen,
         named=named,
+        folders=tuple(folders),
         skipped=tuple(skipped),
         git_dir=repository.git_dir if repository else None,
     )

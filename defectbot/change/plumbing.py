@@ -59,6 +59,10 @@ class Plumbing:
         self._environment = {**_ENVIRONMENT, **(environment or {})}
         self._blob_reader: Git.AutoInterrupt | None = None
 
+    def __reduce__(self) -> tuple[type[Plumbing], tuple[str, dict[str, str]]]:
+        """A worker starts processes of its own."""
+        return Plumbing, (self._folder, self._environment)
+
     def with_index(self, index_file: str) -> Plumbing:
         return self.with_environment({"GIT_INDEX_FILE": index_file})
 

@@ -77,9 +77,12 @@ class Repository:
 
     def shallow_commits(self) -> set[str]:
         """Those whose parents the clone lacks."""
-        name = os.fsdecode(self.git.run("rev-parse", "--git-path", "shallow")).removesuffix("\n")
-        file = self.root / name
+        file = self.git_path("shallow")
         return set(file.read_text().split()) if file.exists() else set()
+
+    def git_path(self, name: str) -> Path:
+        """Where git keeps a file of its own, which worktrees and `core.hooksPath` move."""
+        return self.root / os.fsdecode(self.git.run("rev-parse", "--git-path", name)).removesuffix("\n")
 
     def close(self) -> None:
         """Ends the process that reads blobs. A later read starts another."""

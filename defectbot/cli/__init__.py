@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import argparse
-import atexit
-import gc
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 
 from defectbot.cli.boundary import within_boundary
 from defectbot.core.installation import installed_version
+from defectbot.stack import prefer_time_to_memory
 
 _COMMANDS = {
     "check": "report the defects that the staged change or a range introduces, or all those in some files",
@@ -18,15 +17,19 @@ _COMMANDS = {
     "review": "check the pull request that the GITHUB_* variables name, and comment on it",
     "identify": "name the language of each file, from its content alone",
     "explain": "describe a rule, with an example and its repair",
+    "init": "write the hook entry, a configuration and a workflow, overwriting nothing",
+    "replay": "show what the latest commits would have been told",
+    "baseline": "record today's findings, or list or prune what has gone stale",
+    "stats": "count findings by rule, folder and confidence",
+    "why": "show why a site was or was not reported",
+    "merge": "join the JSON reports of a run's shards",
     "train": "mine labels, then train, export and evaluate the defect model",
     "train-filetypes": "collect files, then train, export and evaluate the language classifier",
 }
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    # A run makes many objects and little garbage, so frequent collections and a last one only cost time.
-    gc.set_threshold(200_000)
-    atexit.register(gc.freeze)
+    prefer_time_to_memory()
     return within_boundary(lambda: _dispatch(sys.argv[1:] if arguments is None else arguments))
 
 

@@ -16,7 +16,7 @@ from defectbot.change import (
     staged_change,
 )
 from defectbot.change.comparison import CODE_SUFFIXES
-from defectbot.cli.reporting import add_report_options, check_and_report
+from defectbot.cli.reporting import add_check_options, add_report_options, checked, report
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -24,6 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "files", nargs="*", metavar="FILE", help="report on these (default: the whole change)"
     )
     add_report_options(parser)
+    add_check_options(parser)
 
 
 def as_files(arguments: Sequence[str]) -> list[str]:
@@ -32,7 +33,7 @@ def as_files(arguments: Sequence[str]) -> list[str]:
 
 
 def run(options: argparse.Namespace) -> int:
-    return check_and_report(_change(options.files), options)
+    return report(checked(_change(options.files), options), options, is_hook=True)
 
 
 def _change(files: Sequence[str]) -> Change:

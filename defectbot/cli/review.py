@@ -37,6 +37,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="the least severity that exits 1 (default: error)",
     )
     parser.add_argument("--config", type=Path, metavar="FILE", help="as it is on the base branch")
+    parser.add_argument(
+        "--fail-on-skip", action="store_true", help="also exit 1 if any code was not analysed"
+    )
     add_device_option(parser, Device.AUTO)
     parser.add_argument(
         "--max-comments", type=count, default=25, metavar="N", help="in a review (default: 25)"
@@ -79,7 +82,8 @@ def _review(workflow: Workflow, options: argparse.Namespace) -> int:
     # A skip makes no comment, so it is always an annotation.
     sys.stdout.write(FORMATS["github"](replace(outcome, findings=[]) if delivery.is_posted else outcome))
     job.write_summary(workflow, results, delivery.message)
-    return int(any(remark.severity in _FAILING[options.fail_on] for remark in results.remarks))
+    fails = any(remark.severity in _FAILING[options.fail_on] for remark in results.remarks)
+    return int(fails or (options.fail_on_skip and bool(results.skipped)))
 
 
 def _post_saved(workflow: Workflow, options: argparse.Namespace) -> int:

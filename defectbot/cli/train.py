@@ -16,7 +16,7 @@ from defectbot.training.names import RULES, SPLITS, Variant
 if TYPE_CHECKING:
     from defectbot.training.corpus import Clone, ListedProject
 
-TRAIN_EXTRA = ("matplotlib", "onnx", "torch", "tqdm")
+TRAIN_EXTRA = ("distributed", "matplotlib", "onnx", "torch")
 LABELS = Path("benchmarks/labels")
 REPORT_PRECISION = 0.8
 BLOCK_PRECISION = 0.9
@@ -273,7 +273,7 @@ def _clones(options: argparse.Namespace, splits: Sequence[str]) -> list[Clone]:
 
 
 def _option(
-    parser: argparse.ArgumentParser,
+    parser: argparse._ActionsContainer,
     flag: str,
     default: object,
     purpose: str,
@@ -285,7 +285,15 @@ def _option(
 
 
 def _jobs(parser: argparse.ArgumentParser) -> None:
-    _option(parser, "--jobs", os.cpu_count() or 1, "projects to work on at once", positive)
+    where = parser.add_mutually_exclusive_group()
+    _option(where, "--jobs", os.cpu_count() or 1, "projects to work on at once", positive)
+    where.add_argument(
+        "--scheduler",
+        dest="jobs",
+        default=argparse.SUPPRESS,
+        metavar="ADDRESS",
+        help="work on this Dask cluster",
+    )
 
 
 def _years(parser: argparse.ArgumentParser, default: list[int], purpose: str) -> None:

@@ -61,6 +61,13 @@ class Site:
     """The witness is plain enough to be reported whatever the model says, though it is no proof."""
     removable: bool = False
     """Deleting its whole line repairs it and keeps the program's behaviour."""
+    function_line: int = 0
+    """Tells overloads apart."""
+
+    @property
+    def subject(self) -> tuple[str, str, int, str, str]:
+        """Of the sites that share it, only one is reported."""
+        return self.path, self.function, self.function_line, self.rule, self.variable
 
 
 @dataclass(frozen=True)

@@ -255,10 +255,10 @@ def _after_step(facts: Facts, place: Place, change: Operation) -> Range:
 
 def covers(general: Facts, specific: Facts) -> bool:
     """Whether every run that `specific` describes is also one of `general`."""
-    if len(general) > len(specific):
+    if not general.keys() <= specific.keys():
         return False
     for subject, known in general.items():
-        other = specific.get(subject)
+        other = specific[subject]
         if other != known and _either(known, other) != known:
             return False
     return True

@@ -224,7 +224,8 @@ class _Search:
             if state.suspicion or block in self._before_a_start:
                 self._spend(len(states) // 2 + len(state.facts) // 8)
                 most = min(bound, self._tracker.most_states(state.suspicion), self._paths.most_states)
-                changed |= add(states, state._replace(facts=self._trimmed(state.facts, live)), most)
+                facts = state.facts and self._trimmed(state.facts, live)
+                changed |= add(states, State(state.suspicion, facts, *state[2:]), most)
         return states if changed else None
 
     def _trimmed(self, facts: Facts, live: int) -> Facts:

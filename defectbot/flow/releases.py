@@ -18,6 +18,7 @@ from defectbot.flow.tracking import Outcomes, Suspicion, Tracker
 from defectbot.ir.steps import Assign, Assume, Call, Declare, Dereference, Escape, Form, Graph, Return, Step
 from defectbot.ir.values import DEREFERENCE, Place, Storage, Value
 
+_USING_OR_SETTING = frozenset({Assign, Call, Declare, Dereference, Return})
 _GIVES_AN_ITERATOR = frozenset({"begin", "cbegin", "find", "find_if", "lower_bound", "upper_bound"})
 
 
@@ -126,11 +127,17 @@ def suspects(graph: Graph, callees: Callees) -> Iterator[Freed]:
     copies = plain_copies(graph)
 
     def effect(step: Step) -> Effect | None:
+        if type(step) not in _USING_OR_SETTING:
+            return None
         if isinstance(step, Assign) and step.form is not Form.INCREMENT:
-            return (0, 0) if step.place.path else (0, step.place.variable.bit)
-        used = {value.variable.bit for value in _used(step) if isinstance(value, Place)}
-        return (0, step.variable.bit) if isinstance(step, Declare) else (sum(used), 0)
+            return None if step.place.path else (0, step.place.variable.bit)
+        used = 0
+        for value in _used(step):
+            used |= value.variable.bit if isinstance(value, Place) else 0
+        return (0, step.variable.bit) if isinstance(step, Declare) else (used, 0)
 
+    if not any(isinstance(each, Place) for call in graph.calls for each in call.arguments):
+        return
     changes = Changes(graph, callees)
     for call, used_later in Bits(graph, Direction.BACKWARD, effect).at_steps():
         if not isinstance(call, Call):

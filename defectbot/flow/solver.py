@@ -61,16 +61,25 @@ class Bits:
     def __init__(self, graph: Graph, direction: Direction, effect: Callable[[Step], Effect | None]) -> None:
         self.direction = direction
         self._graph = graph
-        self._effects = {step: found for step in graph.steps if (found := effect(step))}
-        self._summaries = [self._summarise(block) for block in graph.blocks]
+        self._effects: dict[Step, Effect] = {}
+        self._summaries: list[Effect] = []
+        self._is_forward = direction is Direction.FORWARD
+        for block in graph.blocks:
+            sets = clears = 0
+            for step in block.steps if self._is_forward else reversed(block.steps):
+                if found := effect(step):
+                    self._effects[step] = found
+                    sets = sets & ~found[1] | found[0]
+                    clears |= found[1]
+            self._summaries.append((sets, clears))
         self._reaching = solve(graph, self)
 
-    def initial(self, block: Block) -> int:
-        return 0
+    def initial(self, block: Block) -> int | None:
+        """Nothing need be passed on from a block until it has a bit."""
+        return 0 if self._summaries[block.index][0] else None
 
     def join(self, known: int | None, incoming: int, block: Block) -> int | None:
-        joined = (known or 0) | incoming
-        return None if joined == known else joined
+        return (known or 0) | incoming if incoming & ~(known or 0) else None
 
     def transfer(self, block: Block, fact: int) -> int:
         sets, clears = self._summaries[block.index]
@@ -82,20 +91,11 @@ class Bits:
 
     def at_steps(self) -> Iterator[tuple[Step, int]]:
         """Each step with the bits that reach it, before its own effect."""
-        for block in self._graph.blocks:
-            bits = self._reaching[block.index] or 0
-            for step in self._ordered(block):
+        effects = self._effects
+        for block, reaching in zip(self._graph.blocks, self._reaching, strict=True):
+            bits = reaching or 0
+            for step in block.steps if self._is_forward else reversed(block.steps):
                 yield step, bits
-                if effect := self._effects.get(step):
-                    bits = bits & ~effect[1] | effect[0]
-
-    def _ordered(self, block: Block) -> list[Step]:
-        return block.steps if self.direction is Direction.FORWARD else block.steps[::-1]
-
-    def _summarise(self, block: Block) -> Effect:
-        sets = clears = 0
-        for step in self._ordered(block):
-            if effect := self._effects.get(step):
-                sets = sets & ~effect[1] | effect[0]
-                clears |= effect[1]
-        return sets, clears
+                if step in effects:
+                    sets, clears = effects[step]
+                    bits = bits & ~clears | sets

@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from defectbot.change import Change, CommitTree, Repository, commit_change
-from defectbot.check import check
+from defectbot.check import Options, check
 from defectbot.core.device import Device
 from defectbot.core.errors import Unanalysable, UsageError
 from defectbot.core.files import read_file
@@ -17,7 +17,7 @@ from defectbot.core.outcome import Outcome
 from defectbot.core.tree import SourceTree
 from defectbot.github.history import Ends
 from defectbot.github.results import AddedSuppression, Results, remarks_on, tally
-from defectbot.policy import CONFIGURATION_FILE, load_settings
+from defectbot.policy import BASELINE_FILE, CONFIGURATION_FILE, Baseline, load_settings
 from defectbot.policy.directives import MARKERS, silences
 from defectbot.policy.layout import Layout
 from defectbot.policy.severity import digest
@@ -34,9 +34,13 @@ def inspect(
     configuration = read_file(chosen) if chosen and chosen.is_absolute() else base.read_through_links(name)
     if chosen and configuration is None and name not in change.touched:
         raise UsageError(f"{name}: the base branch has no such file")
-    outcome = check(change, load_settings(configuration, name), device)
+    recorded = base.read_through_links(BASELINE_FILE)
+    baseline = None if recorded is None else Baseline.parse(recorded, BASELINE_FILE)
+    outcome = check(change, load_settings(configuration, name), Options(device, baseline))
     deferred = [
-        path for path in sorted(change.touched) if path == name or Path(path).name == ".gitattributes"
+        path
+        for path in sorted(change.touched)
+        if path in (name, BASELINE_FILE) or Path(path).name == ".gitattributes"
     ]
     return outcome, Results(
         ends.head,

@@ -9,6 +9,7 @@ from defectbot.core.outcome import Outcome
 from defectbot.policy.severity import digest
 from defectbot.report.order import ordered_findings
 from defectbot.report.terminal import counts
+from defectbot.report.text import plural
 
 
 @dataclass(frozen=True)
@@ -87,7 +88,7 @@ class Results:
 
 
 def tally(outcome: Outcome) -> str:
-    analysed = f"{outcome.functions_analysed} function{'s' * (outcome.functions_analysed != 1)} analysed"
+    analysed = f"{plural(outcome.functions_analysed, 'function')} analysed"
     scored = f"the model ran on {outcome.device.upper()}" if outcome.device else "no site needed the model"
     return f"{counts(outcome)}; {analysed}; {scored}"
 

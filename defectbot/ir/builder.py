@@ -95,7 +95,10 @@ class Builder(ABC):
         self.block = block
 
     def text(self, node: Node) -> str:
-        return "".join(text for text, _ in self.tokens[first_token(node) : last_token(node) + 1])
+        first, last = first_token(node), last_token(node)
+        if first == last:
+            return self.tokens[first][0]
+        return "".join([text for text, _ in self.tokens[first : last + 1]])
 
     def is_written(self, token: int) -> bool:
         return self.tokens[token][1] >= 0

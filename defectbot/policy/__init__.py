@@ -1,13 +1,13 @@
-"""What a project wants reported: its configuration, its suppression comments, and severities."""
+"""What a project wants reported: its configuration, suppression comments, baseline and severities."""
 
 from defectbot.core.errors import UsageError
 from defectbot.core.settings import Settings
-from defectbot.policy.severity import decide, with_distinct_fingerprints
-from defectbot.policy.suppressions import Suppressions
+from defectbot.policy.baseline import BASELINE_FILE, Baseline
+from defectbot.policy.judgement import Judge
 
 CONFIGURATION_FILE = ".defectbot.yml"
 
-__all__ = ["CONFIGURATION_FILE", "Suppressions", "decide", "load_settings", "with_distinct_fingerprints"]
+__all__ = ["BASELINE_FILE", "CONFIGURATION_FILE", "Baseline", "Judge", "load_settings"]
 
 
 def load_settings(content: bytes | None, name: str) -> Settings:

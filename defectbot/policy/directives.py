@@ -41,14 +41,16 @@ def silences(layout: Layout) -> Iterator[Silence]:
     yield from _cppcheck(layout)
 
 
+def ignored_rules(comment: Comment) -> list[str]:
+    # Taking words drops the `*` that starts each line of a block comment.
+    lists = (match["rules"] for match in _IGNORE.finditer(comment.text))
+    return [rule for listed in lists for rule in ([ANY] if listed is None else re.findall(r"[\w-]+", listed))]
+
+
 def _defectbot(layout: Layout) -> Iterator[Silence]:
     for comment in layout.comments:
-        if comment.subject is None or comment.detached:
-            continue
-        for match in _IGNORE.finditer(comment.text):
-            # Taking words drops the `*` that starts each line of a block comment.
-            for rule in [ANY] if match["rules"] is None else re.findall(r"[\w-]+", match["rules"]):
-                yield Silence(rule, comment.subject, comment.subject)
+        if comment.subject is not None and not comment.detached:
+            yield from (Silence(rule, comment.subject, comment.subject) for rule in ignored_rules(comment))
 
 
 def _clang_tidy(layout: Layout) -> Iterator[Silence]:

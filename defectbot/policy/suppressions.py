@@ -15,6 +15,7 @@ class Suppressions:
     """The suppression comments of one file, whose text has LF line ends."""
 
     def __init__(self, text: str) -> None:
+        self._text = text
         # Most files have none, and are not worth a scan.
         self._layout = Layout(text if any(marker in text for marker in MARKERS) else "")
         self._spans: dict[tuple[str, str], list[range]] = {}
@@ -28,6 +29,8 @@ class Suppressions:
         self._symbol_globs = {symbol for _, symbol in self._spans if "*" in symbol or "?" in symbol}
 
     def covers(self, site: Site) -> bool:
+        if not site.function:  # it is about the whole file, whose comments may have any syntax
+            return bool(re.search(rf"defectbot:[ \t]*ignore[ \t]*\[[^\]\n]{{0,200}}{site.rule}", self._text))
         lines = {site.line, self._layout.first_line_of_statement(site.line, site.column)}
         names = {site.variable, *re.findall(r"\w+", site.variable)}
         globs = {glob for glob in self._symbol_globs if any(fnmatchcase(name, glob) for name in names)}

@@ -16,17 +16,18 @@ from defectbot.project.files import Files, OutlineCache
 from defectbot.project.store import Store
 from defectbot.project.unit import Unit
 
+CACHE_FOLDER = "defectbot"
 # A syntax tree is some twenty times the size of its source, so a large run cannot keep them all.
 _UNITS_KEPT = 128
 _FUNCTIONS_KEPT = 1500
 
 
 class Cache:
-    """What the versions of a project share, and with a folder, what runs share."""
+    """What the versions of a project share, and with a git directory, what runs share."""
 
-    def __init__(self, folder: Path | None = None) -> None:
+    def __init__(self, git_dir: Path | None = None) -> None:
         self.outlines = OutlineCache()
-        self.store = Store(folder)
+        self.store = Store(git_dir and git_dir / CACHE_FOLDER)
 
 
 class Project:

@@ -54,6 +54,12 @@ class Store:
         with self._best_effort(), self._database as database:
             insert = "INSERT OR REPLACE INTO entries VALUES (?, ?, ?)"
             database.executemany(insert, [(*row, self._checksum(*row)) for row in rows])
+            (pages,), (page_bytes,) = (
+                database.execute(f"PRAGMA {each}").fetchone() for each in ("page_count", "page_size")
+            )
+            if pages * page_bytes > MAX_FILE_BYTES:
+                database.rollback()
+                raise ValueError("the cache is full")
 
     def close(self) -> None:
         if database := vars(self).pop("_database", None):
@@ -74,8 +80,6 @@ class Store:
         assert self._folder
         self._folder.mkdir(exist_ok=True)
         path = self._folder / FILE_NAME
-        if path.exists() and path.stat().st_size > MAX_FILE_BYTES:
-            path.unlink()
         database = sqlite3.connect(path, timeout=_SECONDS_TO_WAIT)
         database.execute("PRAGMA synchronous = OFF")
         database.execute("CREATE TABLE IF NOT EXISTS entries (key BLOB PRIMARY KEY, value BLOB, checksum)")

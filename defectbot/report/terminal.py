@@ -9,7 +9,7 @@ from defectbot.core.findings import Finding, Severity
 from defectbot.core.outcome import Outcome
 from defectbot.report.excerpt import excerpts
 from defectbot.report.order import ordered_findings, ordered_skips
-from defectbot.report.text import Style, inert, paint, printable
+from defectbot.report.text import Style, inert, paint, plural, printable
 from defectbot.rules import RULES
 
 _STYLES = {Severity.ERROR: Style.RED, Severity.WARNING: Style.YELLOW, Severity.NOTE: Style.CYAN}
@@ -25,8 +25,8 @@ def render_terminal(outcome: Outcome, colour: bool, is_hook: bool = True) -> str
         lines += [*_diagnostic(finding, sources, colour), ""]
     lines += _skips(outcome, colour)
     lines.append(paint(f"defectbot: {counts(outcome)}", Style.BOLD, colour))
-    if outcome.blocks and is_hook:
-        lines += _ways_past(next(finding for finding in findings if finding.severity is Severity.ERROR))
+    if error := next((finding for finding in findings if finding.severity is Severity.ERROR), None):
+        lines += _ways_past(error) if is_hook else []
     return inert("\n".join(lines)) + "\n"
 
 
@@ -50,11 +50,12 @@ def counts(outcome: Outcome) -> str:
     tallies = [
         *((severities[severity], severity.value, "") for severity in _STYLES),
         (outcome.suppressed, "finding", " suppressed"),
+        (outcome.baselined, "finding", " in the baseline"),
         (len(outcome.skipped) - skipped_files, "function", " skipped"),
         (skipped_files, "file", " skipped"),
         (outcome.left_out, "vendored or generated file", " left out"),
     ]
-    phrases = [f"{count} {noun}{'s' * (count != 1)}{fate}" for count, noun, fate in tallies if count]
+    phrases = [plural(count, noun) + fate for count, noun, fate in tallies if count]
     return ", ".join(phrases if outcome.findings else ["no findings", *phrases])
 
 

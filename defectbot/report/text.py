@@ -30,6 +30,10 @@ def inert(lines: str) -> str:
     return _WORKFLOW_COMMAND.sub(lambda match: match[0][:-1] + "\\" + match[0][-1], lines)
 
 
+def plural(count: int, one: str, several: str = "") -> str:
+    return f"{count} {one if count == 1 else several or f'{one}s'}"
+
+
 def paint(text: str, style: Style, colour: bool) -> str:
     return f"\x1b[{style}m{text}\x1b[0m" if colour else text
 

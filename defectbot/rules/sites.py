@@ -60,7 +60,7 @@ def find_sites(unit: Unit, function: FunctionSpan, newly_nullable: Collection[st
         if everywhere or not rule.needs_every_configuration:
             body, proposal = min(found, key=lambda each: each[1].facts.get("turns", 0))
             proved = everywhere and all(each.proved for _, each in found)
-            sites.append(_site(rule, function.name, body, proposal, proved, everywhere))
+            sites.append(_site(rule, function, body, proposal, proved, everywhere))
     return sites
 
 
@@ -68,7 +68,9 @@ def _offset(body: Body, proposal: Proposal) -> int:
     return body.offset(proposal.token) if proposal.offset is None else proposal.offset
 
 
-def _site(rule: Rule, function: str, body: Body, proposal: Proposal, proved: bool, everywhere: bool) -> Site:
+def _site(
+    rule: Rule, function: FunctionSpan, body: Body, proposal: Proposal, proved: bool, everywhere: bool
+) -> Site:
     place, offset = proposal.place, _offset(body, proposal)
     variable = proposal.variable
     elsewhere = bool(body.named_outside_configuration(place.variable.name))
@@ -81,7 +83,8 @@ def _site(rule: Rule, function: str, body: Body, proposal: Proposal, proved: boo
     return Site(
         rule=rule.name,
         path=body.unit.path,
-        function=function,
+        function=function.name,
+        function_line=function.first_line,
         variable=variable,
         line=line,
         column=column,

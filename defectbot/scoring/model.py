@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
@@ -57,6 +58,13 @@ class Model:
 
     def verdict(self, site: Site) -> Verdict:
         return self.verdicts([site])[0]
+
+    def reasons(self, site: Site) -> tuple[dict[str, float], list[float]]:
+        """The probability of each class before calibration, and the attention on each context."""
+        inputs = encode([site], self.vocabulary, self.config)
+        odds = [math.exp(logit) for logit in self.session.run(inputs)[0].tolist()]
+        classes = {label: each / sum(odds) for label, each in zip(self.config.labels, odds, strict=True)}
+        return classes, self.session.run(inputs, 1)[0].tolist()
 
     def _verdict(self, site: Site, margin: float) -> Verdict:
         verdict = self.config.rules[site.rule].verdict(margin)

@@ -44,10 +44,10 @@ class Session:
     def device(self) -> Device:
         return Device.CUDA if _CUDA in self._session.get_providers() else Device.CPU
 
-    def run(self, inputs: Mapping[str, NDArray[Any]]) -> NDArray[Any]:
+    def run(self, inputs: Mapping[str, NDArray[Any]], output_index: int = 0) -> NDArray[Any]:
         feed = {each.name: inputs[each.name] for each in self._session.get_inputs()}
         with redirect_stdout(sys.stderr):
-            output: NDArray[Any] = self._session.run(None, feed)[0]
+            output: NDArray[Any] = self._session.run(None, feed)[output_index]
         self._insist()
         return output
 

@@ -19,6 +19,7 @@ from defectbot.syntax.repair import around_errors, bracket_assignments, statemen
 from defectbot.syntax.tokens import Token, closer, is_name, token_length, tokenise, written_at
 
 MAX_CONFIGURATIONS = 32
+"""A short function may have more, as many as make up the limit on characters."""
 MAX_FUNCTION_CHARACTERS = 2_000_000
 _REPAIR_ROUNDS = 4
 _JUMPS = ("return", "goto", "break", "continue", "throw", "case")
@@ -68,13 +69,11 @@ def parse_function(outline: Outline, region: Region, macros: MacroTable, cpp: bo
     wanted = [arm for arm in arms if not arm.refuses and reach(arm, given if arm.written else usual)]
     parsed: list[ParsedFunction] = []
     failure: Unanalysable | None = None
-    attempts = 0
+    attempts, most = 0, max(MAX_CONFIGURATIONS, MAX_FUNCTION_CHARACTERS // (region.end - region.start))
     while wanted:
         attempts += 1
-        if attempts > MAX_CONFIGURATIONS:
-            raise Unanalysable(
-                f"its #if arms need more than the limit of {MAX_CONFIGURATIONS} configurations"
-            )
+        if attempts > most:
+            raise Unanalysable(f"its #if arms need more than the limit of {most} configurations")
         target = wanted.pop(0)
         alone = reach(target, usual) or reach(target, given) or given
         # Many arms at once is quicker, but may combine some that exclude each other.

@@ -14,6 +14,8 @@ from defectbot.syntax.tokens import Token
 _TOKENS_PER_REPORT = 2
 _SPARE_REPORTS = 500
 _CHUNK_BYTES = 2**16
+MAX_OPEN_ANGLES = 300
+"""Each may open a template. The parser keeps both readings, in memory that its progress does not show."""
 
 
 @cache
@@ -28,6 +30,8 @@ def _parser(cpp: bool) -> Parser:
 def parse(tokens: Sequence[Token], cpp: bool) -> Node:
     """Each token goes on a line of its own, so a node's row is the index of its first token."""
     source = "\n".join([text for text, _ in tokens]).replace("\ufffd", "_").encode()
+    if cpp and source.count(b"<") > MAX_OPEN_ANGLES and _most_open_angles(tokens) > MAX_OPEN_ANGLES:
+        raise Unanalysable(f"a statement has more than the limit of {MAX_OPEN_ANGLES} unclosed `<`")
     reports_left = _SPARE_REPORTS + len(tokens) // _TOKENS_PER_REPORT
 
     def read(offset: int, _: Point) -> bytes:
@@ -44,6 +48,14 @@ def parse(tokens: Sequence[Token], cpp: bool) -> Node:
     except ValueError:
         parser.reset()  # or the next parse would resume this one
         raise Unanalysable("parsing it takes more work than the limit allows") from None
+
+
+def _most_open_angles(tokens: Sequence[Token]) -> int:
+    most = depth = 0
+    for text, _ in tokens:
+        depth = 0 if text in (";", "{", "}") else max(depth + (text == "<") - text.count(">"), 0)
+        most = max(most, depth)
+    return most
 
 
 def first_token(node: Node) -> int:

@@ -22,7 +22,7 @@ from defectbot.training.mining import affordable, most_promising
 from defectbot.training.revisions import History, Observation, Revision
 from defectbot.training.staging import stage
 from defectbot.training.tools import TOOLS, Report, run_tool
-from defectbot.training.workspace import Stamp, Store, engine_version
+from defectbot.training.workspace import Jobs, Stamp, Store, engine_version
 
 NEAR_LINES = 3
 
@@ -53,7 +53,7 @@ def analysed_store(work: Path) -> Store[list[Confirmed]]:
 
 
 def consult_analysers(
-    clones: Sequence[Clone], work: Path, labels_folder: Path, seconds: float, file_seconds: float, jobs: int
+    clones: Sequence[Clone], work: Path, labels_folder: Path, seconds: float, file_seconds: float, jobs: Jobs
 ) -> None:
     """Replaces these projects' rows in the list of the analysers' labels."""
     plan = _Plan(_installed_tools(), seconds / len(clones) or math.inf, file_seconds)

@@ -21,6 +21,7 @@ from defectbot.training.calibration import decide
 from defectbot.training.fitting import Fitted, load_fitted
 from defectbot.training.labels import Source
 from defectbot.training.names import RULES, Variant, family_of
+from defectbot.training.network import Explained
 from defectbot.training.rows import Row
 from defectbot.training.tables import markdown_table
 
@@ -95,12 +96,12 @@ def to_onnx(fitted: Fitted, example: Row) -> bytes:
     # The newer exporter needs onnxscript, and writes local paths into the file.
     with warnings.catch_warnings(action="ignore"):
         torch.onnx.export(
-            fitted.network,
+            Explained(fitted.network).eval(),
             tuple(map(torch.from_numpy, inputs.values())),
             buffer,  # type: ignore[arg-type]
             input_names=list(inputs),
-            output_names=["logits"],
-            dynamic_axes={name: {0: "sites"} for name in (*inputs, "logits")},
+            output_names=["logits", "attention"],
+            dynamic_axes={name: {0: "sites"} for name in (*inputs, "logits", "attention")},
             opset_version=OPSET,
             dynamo=False,
         )

@@ -8,26 +8,21 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import PurePosixPath
 
+from defectbot.adoption.folders import BANNER_BYTES, FOREIGN_FOLDER, GENERATED_BANNER
 from defectbot.core.errors import Unanalysable
 from defectbot.core.tree import SOURCE_SUFFIXES
 from defectbot.training.revisions import History, Revision
 
-BANNER_BYTES = 1500
 FILES_A_RUN = 10
 """Neighbours call the same functions, so a run of them pays for each summary once."""
 
-FOREIGN_FOLDER = re.compile(
-    r"""(^|/)(
-        vendor(ed)? | (third|3rd)[_-]?party | extern(als?)? | ext | deps | bundled | subprojects | contrib
-        | gnulib | ccan | g(oogle)?test | gmock | [^/]*generated[^/]* | (auto)?gen
-        | [^/]*fuzz[^/]* | crash(es|ers|[_-]?tests?)? | corpus | corpora | test[_-]?(data|cases)
-    )/""",
-    re.IGNORECASE | re.VERBOSE,
+_TEST_INPUTS = re.compile(
+    r"(?i)(^|/)([^/]*fuzz[^/]*|crash(es|ers|[_-]?tests?)?|corpus|corpora|test[_-]?(data|cases))/"
 )
-_GENERATED_BANNER = re.compile(
-    rb"generated (by|from|with|automatically)|auto(matically)?[ -]?generated|do not edit|made by GNU Bison",
-    re.IGNORECASE,
-)
+
+
+def is_own_code(path: str) -> bool:
+    return not (FOREIGN_FOLDER.search(path) or _TEST_INPUTS.search(path))
 
 
 def sample_of_files(history: History, revision: Revision, megabytes: float, seed: int) -> Iterator[str]:
@@ -57,7 +52,7 @@ def shuffled_runs(paths: Collection[str], seed: int) -> list[str]:
 def _own_files(history: History, revision: Revision) -> set[str]:
     sources = {path for path in revision.tree.paths() if path.endswith(SOURCE_SUFFIXES)}
     sources -= history.vendored_or_generated(revision.commit, sources)
-    return {path for path in sources if not FOREIGN_FOLDER.search(path)}
+    return set(filter(is_own_code, sources))
 
 
 def _earlier_paths(later: Collection[str], earlier: set[str]) -> dict[str, str]:
@@ -87,6 +82,6 @@ def _within_budget(
         except Unanalysable:
             revision.skipped_files["absent from the clone"] += 1
             continue
-        if not _GENERATED_BANNER.search(content[:BANNER_BYTES]):
+        if not GENERATED_BANNER.search(content[:BANNER_BYTES]):
             spent += len(content)
             yield path

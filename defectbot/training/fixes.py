@@ -23,7 +23,7 @@ from defectbot.training.names import (
     UNINITIALIZED_VALUE,
     USE_AFTER_FREE,
 )
-from defectbot.training.workspace import Stamp, Store
+from defectbot.training.workspace import Jobs, Stamp, Store
 
 MAX_FILES = 2
 MAX_LINES = 30
@@ -83,7 +83,7 @@ def fix_store(work: Path) -> Store[list[Fix]]:
     return Store(work, "fixes")
 
 
-def list_fixes(clones: Sequence[Clone], work: Path, jobs: int) -> None:
+def list_fixes(clones: Sequence[Clone], work: Path, jobs: Jobs) -> None:
     store = fix_store(work)
     store.fill(clones, find_fixes, lambda clone: Stamp(clone.commit), jobs)
     counts = Counter(rule for clone in clones for fix in store.load(clone) for rule in fix.rules)

@@ -18,7 +18,7 @@ from defectbot.training.file_sample import sample_of_files
 from defectbot.training.labels import Label, Source, count_table, replace_injected
 from defectbot.training.mining import affordable
 from defectbot.training.revisions import History, Observation, Revision, lines_of, mentions
-from defectbot.training.workspace import Stamp, Store, engine_version
+from defectbot.training.workspace import Jobs, Stamp, Store, engine_version
 
 MAX_DEFECTS_OF_A_KIND_A_FILE = 2
 MAX_TRIES_A_DEFECT = 6
@@ -34,7 +34,13 @@ def injection_store(work: Path) -> Store[list[Injected]]:
 
 
 def inject(
-    clones: Sequence[Clone], work: Path, labels_folder: Path, count: int, seconds: float, seed: int, jobs: int
+    clones: Sequence[Clone],
+    work: Path,
+    labels_folder: Path,
+    count: int,
+    seconds: float,
+    seed: int,
+    jobs: Jobs,
 ) -> None:
     """Replaces these projects' rows in the list of injected defects."""
     store = injection_store(work)

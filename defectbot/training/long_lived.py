@@ -15,12 +15,13 @@ from defectbot.training.mining import CLEAN_AFTER_YEARS, subject_of
 from defectbot.training.names import RULES
 from defectbot.training.revisions import Observation
 from defectbot.training.survey import survey_store, surveyed_ages
+from defectbot.training.workspace import Jobs
 
 STEP = "long-lived"
 
 
 def label_long_lived(
-    clones: Sequence[Clone], work: Path, labels_folder: Path, count: int, seed: int, jobs: int
+    clones: Sequence[Clone], work: Path, labels_folder: Path, count: int, seed: int, jobs: Jobs
 ) -> None:
     """Replaces this step's rows of the surveyed projects in the list of mined labels."""
     ages = {clone: surveyed_ages(clone, work) for clone in clones}

@@ -15,7 +15,7 @@ from defectbot.training.fixes import Fix, Hunk, fix_store, list_fixes
 from defectbot.training.labels import Label, Source, count_table, replace_mined
 from defectbot.training.names import DEAD_STORE, DOUBLE_FREE, MEMORY_LEAK, RESOURCE_LEAK, RULES
 from defectbot.training.revisions import History, Observation, Revision, lines_of, mentions
-from defectbot.training.workspace import Stamp, Store, engine_version
+from defectbot.training.workspace import Jobs, Stamp, Store, engine_version
 
 CLEAN_AFTER_YEARS = 3
 MAX_CLEAN_SITES_A_FILE = 8
@@ -31,7 +31,7 @@ def mine_store(work: Path) -> Store[Mined]:
 
 
 def mine(
-    clones: Sequence[Clone], work: Path, labels_folder: Path, max_commits: int, seconds: float, jobs: int
+    clones: Sequence[Clone], work: Path, labels_folder: Path, max_commits: int, seconds: float, jobs: Jobs
 ) -> None:
     """Replaces this step's rows of these projects in the list of mined labels."""
     list_fixes(clones, work, jobs)

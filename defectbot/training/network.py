@@ -31,14 +31,16 @@ class CodeVector(nn.Module):
             nn.init.normal_(table.weight, std=0.1)
 
     def forward(self, contexts: Tensor, rule: Tensor) -> Tensor:
-        if self.training:
-            contexts = _thinned(contexts)
+        weights, vectors = self.attend(_thinned(contexts) if self.training else contexts, rule)
+        return torch.sum(weights.unsqueeze(2) * vectors, dim=1)
+
+    def attend(self, contexts: Tensor, rule: Tensor) -> tuple[Tensor, Tensor]:
+        """The weight and the vector of each context."""
         start, path, end = contexts.unbind(2)
         joined = torch.cat([self.leaves(start), self.paths(path), self.leaves(end)], dim=2)
         vectors = torch.tanh(self.combine(joined))
         scores = (vectors * self.attention(rule).unsqueeze(1)).sum(2)
-        weights = scores.masked_fill(path == PADDING, -1e4).softmax(1)
-        return torch.sum(weights.unsqueeze(2) * vectors, dim=1)
+        return scores.masked_fill(path == PADDING, -1e4).softmax(1), vectors
 
 
 def _thinned(contexts: Tensor) -> Tensor:
@@ -98,3 +100,17 @@ class Network(nn.Module):
 
     def forward(self, contexts: Tensor, facts: Tensor, rule: Tensor) -> Tensor:
         return self.opinions(contexts, facts, rule).mean(0)
+
+
+class Explained(nn.Module):
+    """A network that also gives the mean attention of its members."""
+
+    def __init__(self, network: Network) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, contexts: Tensor, facts: Tensor, rule: Tensor) -> tuple[Tensor, Tensor]:
+        family = self.network.families[rule]
+        members = [each for each in self.network.members if isinstance(each, Member)]
+        weights = [member.code.attend(contexts, family)[0] for member in members]
+        return self.network(contexts, facts, rule), torch.stack(weights or [facts * 0]).mean(0)

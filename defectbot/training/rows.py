@@ -21,7 +21,7 @@ from defectbot.training.names import RULES, SPLITS
 from defectbot.training.revisions import History, Observation
 from defectbot.training.survey import survey_store, surveyed_ages
 from defectbot.training.tables import markdown_table
-from defectbot.training.workspace import Stamp, Store, engine_version
+from defectbot.training.workspace import Jobs, Stamp, Store, engine_version
 
 Key = tuple[Place, Edit | None]
 Seen = dict[Key, Observation | None]
@@ -73,7 +73,7 @@ def limit_injected(rows: Sequence[Row]) -> list[Row]:
     return real + injected
 
 
-def derive_rows(clones: Sequence[Clone], work: Path, labels_folder: Path, jobs: int) -> None:
+def derive_rows(clones: Sequence[Clone], work: Path, labels_folder: Path, jobs: Jobs) -> None:
     labels: defaultdict[str, list[Label]] = defaultdict(list)
     for label in read_labels(labels_folder):
         labels[label.place.project].append(label)

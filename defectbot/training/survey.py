@@ -15,7 +15,7 @@ from defectbot.training.file_sample import sample_of_earlier_files, sample_of_fi
 from defectbot.training.names import RULES, SPLITS
 from defectbot.training.revisions import History, Observation
 from defectbot.training.tables import markdown_table
-from defectbot.training.workspace import Stamp, Store, engine_version
+from defectbot.training.workspace import Jobs, Stamp, Store, engine_version
 
 STEP = "survey"
 REASONS_SHOWN = 15
@@ -43,7 +43,7 @@ def surveyed_ages(project: ListedProject, work: Path) -> list[int]:
 
 
 def survey(
-    clones: Sequence[Clone], work: Path, years: Sequence[int], megabytes: float, seed: int, jobs: int
+    clones: Sequence[Clone], work: Path, years: Sequence[int], megabytes: float, seed: int, jobs: Jobs
 ) -> None:
     ages = sorted(set(years))
     for age in ages:

@@ -6,9 +6,9 @@ import hashlib
 import multiprocessing
 import pickle
 import signal
-import sys
-from collections.abc import Callable, Sequence
-from concurrent.futures import ProcessPoolExecutor, as_completed
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import Executor, ProcessPoolExecutor, as_completed
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import version
@@ -19,13 +19,17 @@ from tqdm import tqdm
 
 from defectbot.core.errors import UsageError
 from defectbot.core.files import write_atomically
+from defectbot.stack import with_deep_stack
 from defectbot.training.corpus import Clone, ListedProject
 
 Content = TypeVar("Content")
 
 ENGINE_PACKAGES = ("core", "syntax", "ir", "flow", "inference", "project", "rules")
 GRAMMARS = ("tree-sitter-c", "tree-sitter-cpp")
-RECURSION_LIMIT = 20_000
+SECONDS_TO_CONNECT = 10
+
+Jobs = int | str
+"""A number of local processes, or the address of a Dask scheduler."""
 
 
 @cache
@@ -85,35 +89,52 @@ class Store(Generic[Content]):
         clones: Sequence[Clone],
         compute: Callable[[Clone], Content],
         stamp_of: Callable[[Clone], Stamp],
-        jobs: int,
+        jobs: Jobs,
     ) -> None:
         """Computes and saves the result of each project that has no current one."""
         pending = [clone for clone in clones if self.stamp(clone) != stamp_of(clone)]
         done = len(clones) - len(pending)
-        with tqdm(desc=self.step, unit="project", total=len(clones), initial=done) as progress:
-            if jobs == 1:
-                sys.setrecursionlimit(max(sys.getrecursionlimit(), RECURSION_LIMIT))
-                for clone in pending:
-                    self._compute_and_save(clone, compute, stamp_of(clone))
-                    progress.update()
-                return
-            pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _prepare_worker)
-            try:
-                tasks = [pool.submit(self._compute_and_save, c, compute, stamp_of(c)) for c in pending]
-                for task in as_completed(tasks):
-                    task.result()
-                    progress.update()
-            finally:
-                pool.shutdown(cancel_futures=True)
-
-    def _compute_and_save(self, clone: Clone, compute: Callable[[Clone], Content], stamp: Stamp) -> None:
-        self.save(clone, stamp, compute(clone))
+        with closing(_results(compute, pending, jobs)) as results:
+            for clone, content in tqdm(results, self.step, len(clones), unit="project", initial=done):
+                self.save(clone, stamp_of(clone), content)
 
     def _path(self, project: ListedProject) -> Path:
         return self.work / self.step / f"{project.name.replace('/', '+')}.pickle"
 
 
+def _results(
+    compute: Callable[[Clone], Content], clones: Sequence[Clone], jobs: Jobs
+) -> Generator[tuple[Clone, Content]]:
+    if jobs == 1:
+        yield from ((clone, _deeply(compute, clone)) for clone in clones)
+        return
+    with ExitStack() as stack:
+        pool: Executor
+        if isinstance(jobs, str):
+            pool = _cluster(jobs, stack)
+        else:
+            pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _prepare_worker)
+            stack.callback(pool.shutdown, cancel_futures=True)
+        tasks = {pool.submit(_deeply, compute, clone): clone for clone in clones}
+        yield from ((tasks.pop(task), task.result()) for task in as_completed(tasks))
+
+
+def _cluster(address: str, stack: ExitStack) -> Executor:
+    from distributed import Client
+
+    try:
+        client = stack.enter_context(Client(address, timeout=SECONDS_TO_CONNECT))  # type: ignore[no-untyped-call]
+    except (OSError, ValueError) as error:
+        raise UsageError(f"no Dask scheduler answers at {address}: {error}") from error
+    if set(client.run(engine_version).values()) - {engine_version()}:
+        raise UsageError(f"a worker of {address} has another version of defectbot or of its grammars")
+    return cast(Executor, client.get_executor(pure=False))
+
+
+def _deeply(compute: Callable[[Clone], Content], clone: Clone) -> Content:
+    return with_deep_stack(lambda: compute(clone))
+
+
 def _prepare_worker() -> None:
-    sys.setrecursionlimit(RECURSION_LIMIT)
     # A worker that caught Ctrl-C would go on to its next project.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
