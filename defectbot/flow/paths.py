@@ -38,7 +38,9 @@ STATE_BOUNDS = ((15_000, MOST_STATES), (40_000, 3))
 MOST_STATES_FOR_CALLERS = 3
 EARLIER_SEARCHES_DISCOUNT = 6
 MAX_WORK = 1_500_000
+MAX_WITNESS_TURNS = 5_000_000
 MAX_RESULTS_ASKED = 12
+_TOO_MUCH_WORK = "following its paths takes more work than the limit allows"
 
 # Of two witnesses, the one without these turns is the more convincing.
 _DOUBT = {Branch.LOOP_ENTRY: 20, Branch.NO_CASE: 30, Branch.CATCH: 20}
@@ -50,7 +52,7 @@ class Paths:
     def __init__(self, graph: Graph, callees: Callees, for_callers: bool = False) -> None:
         self.graph = graph
         self.callees = callees
-        self.work = 0
+        self.work = self._witness_turns = 0
         self._for_callers = for_callers
         self.most_states = MOST_STATES_FOR_CALLERS if for_callers else MOST_STATES
         self.dead_ends = {call for call in graph.calls if callees.summary(call.callee).never_returns}
@@ -74,7 +76,11 @@ class Paths:
         """With what is known of the callees so far."""
         search = _Search(self, tracker)
         solve(self.graph, search)
-        return [search.witness(*fault) for fault in search.faults]
+        found = [search.witness(*fault) for fault in search.faults]
+        self._witness_turns += sum(len(witness.trail) for witness in found)
+        if self._witness_turns > MAX_WITNESS_TURNS:
+            raise Unanalysable(_TOO_MUCH_WORK)
+        return found
 
     def _learn_endings(self, calls: Iterable[Call]) -> bool:
         fresh = [call for call in calls if call not in self._asked_ending]
@@ -148,7 +154,7 @@ class _Search:
         self._work += work
         self._paths.work += work
         if self._paths.work > MAX_WORK:
-            raise Unanalysable("following its paths takes more work than the limit allows")
+            raise Unanalysable(_TOO_MUCH_WORK)
 
     def _run(self, block: Block, start: int, state: State, forks: list[tuple[int, State]]) -> State | None:
         """The state at the block's end. A call with several outcomes adds them to `forks` instead."""

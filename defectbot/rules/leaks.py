@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator
 from functools import partial
 
 from defectbot.core.effects import Resource, Source
+from defectbot.core.errors import Unanalysable
 from defectbot.core.naming import sounds_acquiring, unqualified
 from defectbot.core.types import TypeKind
 from defectbot.flow.callees import RESULT
@@ -22,6 +23,10 @@ from defectbot.rules.peers import has_a_releaser, share_released
 from defectbot.rules.rule import Facts, Proposal
 from defectbot.rules.witness import Reading, is_in_macro, needs_an_exception
 
+MAX_LOST_VALUES = 64
+MAX_LOSSES = 16
+"""Of one value. Only the first new one is reported, and all of them would make the work quadratic."""
+
 # These toolkits' objects belong to a parent, or to the group that is open when they are made.
 _ADOPTED_TYPE = re.compile(r"(?:\w+::)*(?:[QK][A-Z]+[a-z]|wx[A-Z]|Fl_|Gtk::)")
 _PARENT = re.compile(r"(?i)this|.*(parent|owner).*")
@@ -32,13 +37,22 @@ def lost_values(body: Body) -> list[tuple[str, Proposal]]:
     found = leaks(
         body.graph, body.callees, lambda: body.paths, partial(has_a_releaser, body), body.function.cpp
     )
-    return [
-        (resource_of(leak), _proposal(body, leak, witness))
-        for leak in found
-        if not _is_adopted(body, leak)
-        for witness in leak.exits
-        if exit_of(witness).is_lost and _is_credible(body, leak, witness)
-    ]
+    lost: list[tuple[Leak, list[Witness]]] = []
+    for leak in found:
+        if not _is_adopted(body, leak) and (losses := _losses(body, leak)):
+            lost.append((leak, losses))
+        if len(lost) > MAX_LOST_VALUES:
+            raise Unanalysable(f"it may leak more than the limit of {MAX_LOST_VALUES} values")
+    proposals = []
+    for leak, losses in lost:
+        source_facts = _source_facts(body, leak)
+        proposals += [(resource_of(leak), _proposal(body, leak, each, source_facts)) for each in losses]
+    return proposals
+
+
+def _losses(body: Body, leak: Leak) -> list[Witness]:
+    losses = [each for each in leak.exits if exit_of(each).is_lost and _is_credible(body, leak, each)]
+    return sorted(losses, key=lambda witness: witness.fault.token)[:MAX_LOSSES]
 
 
 def _is_adopted(body: Body, leak: Leak) -> bool:
@@ -84,19 +98,14 @@ def _holder(leak: Leak, witness: Witness | None) -> Place | None:
     return min(named, key=lambda place: (place != leak.candidate.taker, place.variable.token), default=None)
 
 
-def _proposal(body: Body, leak: Leak, witness: Witness) -> Proposal:
+def _proposal(body: Body, leak: Leak, witness: Witness, source_facts: Facts) -> Proposal:
     call, fault = leak.candidate.call, witness.fault
     holder = _holder(leak, witness)
     place = holder or leak.candidate.holder
     name = body.name_of(place)
     is_memory = resource_of(leak) == Resource.MEMORY
     reading = Reading(body, leak.tracker, witness)
-    facts = (
-        reading.facts()
-        | _source_facts(body, leak)
-        | _sibling_facts(leak, witness)
-        | _exit_facts(body, reading)
-    )
+    facts = reading.facts() | source_facts | _sibling_facts(leak, witness) | _exit_facts(body, reading)
     facts["never-held"] = holder is None
     facts |= _adoption_facts(body, leak, facts)
     evidence = [body.evidence(call.token, call.token, "allocated here" if is_memory else "opened here")]
