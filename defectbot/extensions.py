@@ -12,7 +12,12 @@ from defectbot.core.settings import ANY_LANGUAGE, Settings
 from defectbot.core.tree import SOURCE_SUFFIXES
 from defectbot.core.verdict import Verdict
 from defectbot.identify.catalogue import CPP, C, shipped_catalogue
-from defectbot.identify.claims import claimed_languages, extension_of, may_be_c_family
+from defectbot.identify.claims import (
+    claimed_languages,
+    extension_of,
+    may_be_c_family,
+    overrules_its_extension,
+)
 from defectbot.identify.excerpts import BYTES_READ
 from defectbot.identify.signatures import BINARY_FAMILIES
 from defectbot.rules.mislabelled_extension import Mislabel, mislabel, site_of
@@ -61,7 +66,7 @@ class Extensions:
         if claimed is None:
             return None
         content = self._change.after.start_of(path, BYTES_READ)
-        may_hide_code = not path.endswith(SOURCE_SUFFIXES) and may_be_c_family(content.replace(b"\r", b""))
+        may_hide_code = not path.endswith(SOURCE_SUFFIXES) and may_be_c_family(content.replace(b"\r", b"\n"))
         # Most commits only edit files, and so never load the model.
         if not may_hide_code and any(_is_mostly_old(path, content, each) for each in self._change.parents):
             return None
@@ -75,6 +80,7 @@ class Extensions:
         if (
             is_fixture
             or ANY_LANGUAGE in allowed
+            or (allowed and overrules_its_extension(path, shipped_catalogue()))
             or (settings.excludes(path) and path not in self._change.named)
         ):
             return None

@@ -21,6 +21,8 @@ from defectbot.stack import prefer_time_to_memory, with_deep_stack
 Result = TypeVar("Result")
 Start = Callable[[], Callable[[str], Result]]
 """Can be pickled, and makes in each process the function that does the tasks."""
+_MOST_ON_WINDOWS = 61
+"""Before Python 3.13, `wait` takes hardly more connections there."""
 
 
 class Death(NamedTuple):
@@ -67,7 +69,7 @@ def in_workers(
     start: Start[Result], tasks: Sequence[str], jobs: int, unit: str
 ) -> Iterator[tuple[str, Result | Death]]:
     """In no fixed order. Each process gets a run of neighbours, which need much the same knowledge."""
-    jobs = min(jobs, len(tasks))
+    jobs = min(jobs, len(tasks), _MOST_ON_WINDOWS if sys.platform == "win32" else jobs)
     queues = [deque(tasks[n * len(tasks) // jobs : (n + 1) * len(tasks) // jobs]) for n in range(jobs)]
     workers: list[_Worker[Result]] = []
     try:

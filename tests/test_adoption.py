@@ -173,3 +173,9 @@ def test_why_says_when_there_is_no_site(repo, defectbot):
         == "The flow analysis proposes no site on line 3.\nIt has some on these lines: 2.\n"
     )
     assert "the flow proves it" in defectbot("why", "a.c").out
+
+
+def test_init_is_not_misled_by_a_comment_or_by_another_host(repo, defectbot):
+    repo.write({".git/hooks/pre-commit": f"#!/bin/sh\n# {SHELL_LINE}\n"})
+    out = defectbot("init", "--source", "https://gitlab.com/acme/defectbot", "v1").out
+    assert ("Add this line" in out, "replace OWNER/defectbot" in out) == (True, True)

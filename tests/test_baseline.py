@@ -134,3 +134,26 @@ def test_the_bot_takes_the_baseline_from_the_base_branch(site):
     assert site.review().status == 1
     site.on_main({FILE: FIRST_FORMAT})
     assert site.review().status == 0
+
+
+def test_a_sparse_checkout_deletes_nothing(repo, defectbot):
+    repo.commit({"in/a.c": sound(), "out/b.c": faulty()})
+    defectbot("baseline", "record")
+    repo.git("sparse-checkout", "set", "in")
+    assert defectbot("baseline", "prune").out == "pruned: 0 baseline entries, 0 suppressions\n"
+
+
+def test_a_linked_baseline_stays_linked(recorded, defectbot):
+    (recorded.root / FILE).rename("shared.json")
+    (recorded.root / FILE).symlink_to("shared.json")
+    recorded.write({"a.c": sound()})
+    defectbot("baseline", "prune")
+    assert json.loads((recorded.root / "shared.json").read_text())["findings"] == []
+
+
+def test_pruning_spares_other_directives_and_the_end_of_a_macro(repo, defectbot):
+    stale = "// defectbot: ignore[memory-leak]"
+    start = faulty().replace("*p;", f"*p; {stale} NOLINT") + "#define STOP stop(); \\\n"
+    repo.write({"a.c": f"{start}    {stale}\nint count;\n"})
+    assert defectbot("baseline", "prune").out.count("by hand") == 1
+    assert (repo.root / "a.c").read_text() == f"{start}\nint count;\n"

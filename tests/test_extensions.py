@@ -51,6 +51,8 @@ SILENT = {
     "both.c": f"#ifdef __cplusplus\n{CPP}#endif\n/*\n{CPP}*/\n{C}",
     "CMakeLists.txt": SHELL,
     "config.json.in": PYTHON,
+    "README.C++": PROSE,
+    "ci/Dockerfile.go": SHELL,
     "notes.md": PROSE,
     "notes.txt": PROSE,
     "guide.md": f"# Use\n\n```c\n{C}```\n",
@@ -189,3 +191,14 @@ def test_the_bot_comments_on_it(site):
     assert site.review().status == 0
     assert site.places == [("a.json", 1)]
     assert "`extensions` in `.defectbot.yml`" in site.github.reviews[0]["body"]
+
+
+def test_allowing_more_for_an_extension_leaves_well_known_names_alone(repo, check):
+    repo.stage({"CMakeLists.txt": SHELL, ".defectbot.yml": "extensions: {txt: [Python]}\n"})
+    assert check().findings == []
+
+
+def test_lines_that_end_in_cr_alone(repo, check):
+    repo.commit({"queue.py": C.replace("\n", "\r")})
+    repo.stage({"basket.c": CPP.replace("\n", "\r"), "queue.py": (C + faulty()).replace("\n", "\r")})
+    assert [(path, name) for path, _, name in check().findings] == [("basket.c", ".c"), ("queue.py", "p")]

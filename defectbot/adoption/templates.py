@@ -29,8 +29,9 @@ class Source(NamedTuple):
 
     @property
     def on_github(self) -> str | None:
+        """`OWNER/NAME`. Taken from another kind of host, that could be a stranger's on GitHub."""
         match = re.fullmatch(
-            r"(?:https://|ssh://git@|git@)[^/:]+[/:]([\w.-]+/[\w.-]+?)(?:\.git)?/?", self.url
+            r"(?:https://|ssh://git@|git@)[^/:]*github[^/:]*[/:]([\w.-]+/[\w.-]+?)(?:\.git)?/?", self.url
         )
         return match and match[1]
 

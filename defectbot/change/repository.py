@@ -72,6 +72,10 @@ class Repository:
         options = ("--name-only", "-z", "--no-renames", "--no-ext-diff", "--ignore-submodules")
         return set(split_names(self.git.run("diff", *options)))
 
+    def sparse_paths(self) -> set[str]:
+        """The tracked files that a sparse checkout leaves off the disk."""
+        return {entry[2:] for entry in split_names(self.git.run("ls-files", "-t", "-z")) if entry[0] == "S"}
+
     def empty_tree(self) -> str:
         return self.git.run("hash-object", "-t", "tree", "--stdin").decode().strip()
 

@@ -7,7 +7,7 @@ import os
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from defectbot.change import Change
+from defectbot.change import Change, Repository
 from defectbot.check import Options, check
 from defectbot.cli.options import add_jobs_option, add_paths_argument, whole_files
 from defectbot.cli.reporting import add_baseline_option, add_config_option, baseline_of, settings_of
@@ -57,7 +57,7 @@ def run(options: argparse.Namespace) -> int:
     kept = [Entry.of(each.site) for each in outcome.judged if each.fate in fates]
     new = Baseline([*kept, *(Counter(unused) - Counter(stale)).elements()])
     if options.action == "record" or (options.action == "prune" and old):
-        write_atomically(file, new.to_bytes())
+        write_atomically(file.resolve(), new.to_bytes())
     if options.action == "record":
         _say(f"{options.baseline or BASELINE_FILE} holds {plural(len(new.entries), 'finding')}")
         return 0
@@ -76,11 +76,12 @@ def _known_to_be_gone(
 ) -> Iterator[Entry]:
     """An entry whose code this run did not look at may still be needed."""
     skipped = {(skip.path, skip.function) for skip in outcome.skipped}
+    sparse = Repository.discover(change.root).sparse_paths() if change.git_dir else set()
     for entry in unused:
         looked_at = outcome.analysed_paths if entry.function else change.files
         is_deleted = change.covers(entry.path) and not os.path.lexists(change.root / entry.path)
         is_skipped = not skipped.isdisjoint([(entry.path, None), (entry.path, entry.function)])
-        if is_deleted or (
+        if (is_deleted and entry.path not in sparse) or (
             entry.path in looked_at and not is_skipped and not settings.is_off(entry.rule, entry.path)
         ):
             yield entry

@@ -51,7 +51,7 @@ def run(options: argparse.Namespace) -> int:
 
 def _start_of(name: str) -> bytes:
     if name == "-":
-        return sys.stdin.buffer.read(BYTES_READ)
+        return sys.stdin.buffer.read(BYTES_READ) if sys.stdin else b""
     with open(name, "rb") as file:
         return file.read(BYTES_READ)
 

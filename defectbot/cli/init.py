@@ -81,7 +81,7 @@ def _hook(repository: Repository, source: Source | None) -> Iterator[str]:
     is_managed = script is not None and b"pre-commit.com" in script
     if script is not None and not is_managed:
         name = os.path.relpath(hook, root)
-        if b"defectbot" in script:
+        if re.search(rb"(?m)^[^#\n]*defectbot", script):
             yield f"{name} already runs defectbot."
         else:
             yield from (f"{name} is a hook of your own. Add this line near its top:", f"    {SHELL_LINE}")

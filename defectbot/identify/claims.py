@@ -46,6 +46,8 @@ _C_FAMILY = (
     rb"(?m)^[ \t]*#[ \t]*(?:include[ \t]*[<\"]|define[ \t]+\w|ifn?def[ \t]+\w+[ \t]*(?:$|/)|pragma[ \t])"
 )
 _TRANSLATIONS = re.compile(r"(^|/)(l10n|i18n|locales?|translations)/")
+# The extension of `README.C++` or `Dockerfile.go` is its subject.
+_NAMED_BY_ITS_STEM = re.compile(r"(^|/)(README|INSTALL|NEWS|LICEN[CS]E|COPYING|Makefile|Dockerfile)\.[^/.]+$")
 _STARTS_WITH_A_TAG = rb"\A\s*<[\w?!%]"
 _BEARS_OUT = {
     **dict.fromkeys((C, CPP, "Cuda"), _C_FAMILY),
@@ -68,21 +70,25 @@ def extension_of(path: str) -> str:
     return "cpp" if extension == "C" else extension.lower()
 
 
-def claimed_languages(path: str, catalogue: Catalogue) -> list[str]:
-    """The usual one first. Empty if the name says too little to be wrong."""
+def overrules_its_extension(path: str, catalogue: Catalogue) -> bool:
+    """The rest of the path gives the file another meaning."""
     extension = extension_of(path)
-    claimed = catalogue.claims.get(extension, ())
     # `config.h.cmake` is a template of what its inner extension names.
     is_template = extension == "cmake" and extension_of(path[: -len(".cmake")]) != ""
     # `l10n/hints.cs` is in Czech.
     is_translation = len(extension) == 2 and bool(_TRANSLATIONS.search(path))
     is_template |= extension == "txt" and "template" in path.lower()
     is_well_known = posixpath.basename(path).lower() in map(str.lower, catalogue.well_known_names)
+    return is_well_known or is_template or is_translation or bool(_NAMED_BY_ITS_STEM.search(path))
+
+
+def claimed_languages(path: str, catalogue: Catalogue) -> list[str]:
+    """The usual one first. Empty if the name says too little to be wrong."""
+    extension = extension_of(path)
+    claimed = catalogue.claims.get(extension, ())
     if (
         not claimed
-        or is_well_known
-        or is_template
-        or is_translation
+        or overrules_its_extension(path, catalogue)
         or extension in SEVERAL_MEANINGS
         or claimed[0] in _HOLDS_ANYTHING
     ):

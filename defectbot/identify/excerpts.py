@@ -5,6 +5,7 @@ from __future__ import annotations
 import codecs
 
 from defectbot.syntax.cpp_marks import unconditional_code
+from defectbot.syntax.text import as_text
 
 BYTES_READ = 2**20
 """Of a file, from its start."""
@@ -37,5 +38,5 @@ def inner_lines(content: bytes) -> bytes:
 
 def c_family_code(content: bytes) -> bytes:
     """Without comments, strings and what only C++ compiles, since C files hold C++ in all three."""
-    text = content[: 64 * WINDOW_BYTES].decode("utf-8-sig", "replace")
+    text = as_text(content[: 64 * WINDOW_BYTES])
     return plain(" ".join(unconditional_code(text).split()).encode())

@@ -7,17 +7,17 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from defectbot.core.findings import Site
-from defectbot.policy.directives import ANY, ignored_rules
+from defectbot.policy.directives import ANY, MARKERS, ignored_rules
 from defectbot.policy.layout import Comment, Layout
 
-_NOTHING_ELSE = re.compile(r"(?://+|/\*+)[!\s]*defectbot:[^\n]*(?<!\\)")
+_NOTHING_ELSE = re.compile(r"(?://+|/\*+)[!\s]*defectbot:[ \t]*ignore[^\n]*(?<!\\)")
 
 
 class StaleComment(NamedTuple):
     line: int
     text: str
     is_removable: bool
-    """It takes one line and begins with the directive, so all the rest of it is the reason."""
+    """It takes one line and begins with its only directive, so all the rest of it is the reason."""
 
 
 def stale_comments(
@@ -36,7 +36,9 @@ def stale_comments(
             ANY in rules and len(unchecked_rules) > 1
         )
         if rules and not is_unknown and not _is_needed(comment, rules, needed):
-            yield StaleComment(comment.line, comment.text, bool(_NOTHING_ELSE.fullmatch(comment.text)))
+            is_alone = sum(map(comment.text.count, MARKERS)) == 1
+            is_removable = is_alone and bool(_NOTHING_ELSE.fullmatch(comment.text))
+            yield StaleComment(comment.line, comment.text, is_removable)
 
 
 def _is_needed(comment: Comment, rules: Sequence[str], needed: Collection[tuple[str, int]]) -> bool:
@@ -54,7 +56,9 @@ def without(content: bytes, comments: Sequence[StaleComment]) -> bytes:
             and lines[comment.line - 1].count(written) == 1
         ):
             before, _, after = lines[comment.line - 1].partition(written)
-            if not (before + after).strip():
+            # Without the line that ends a macro, the next one would join it.
+            ends_a_macro = comment.line > 1 and lines[comment.line - 2].rstrip().endswith(b"\\")
+            if not (before + after).strip() and not ends_a_macro:
                 del lines[comment.line - 1]
             elif not after.strip():
                 lines[comment.line - 1] = before.rstrip(b" \t") + after.lstrip(b" \t")
