@@ -80,3 +80,8 @@ def test_what_cannot_be_a_source_file_is_refused(folder):
     os.mkfifo("pipe.c")
     with pytest.raises(UsageError, match=r"pipe\.c: neither"):
         path_change(["pipe.c"])
+
+
+def test_an_extension_in_capitals_is_checked(folder, check):
+    folder.write({"MAIN.CPP": faulty("a"), "MAIN.HPP": faulty("b")})
+    assert [path for path, _, _ in check(".").findings] == ["MAIN.CPP", "MAIN.HPP"]
