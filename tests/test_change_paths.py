@@ -3,6 +3,7 @@
 import os
 
 import pytest
+from snippets import faulty
 
 from defectbot.change import path_change
 from defectbot.core.errors import UsageError

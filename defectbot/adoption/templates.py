@@ -108,4 +108,7 @@ def configuration(foreign: Mapping[str, int]) -> str:
 
 # Further languages that an extension may hold.
 # extensions: {{json: [JavaScript]}}
+
+# What `defectbot risk train` wrote. With it, the bot's summary says what to review first.
+# risk-model: .defectbot-risk.npz
 """

@@ -23,6 +23,7 @@ _COMMANDS = {
     "stats": "count findings by rule, folder and confidence",
     "why": "show why a site was or was not reported",
     "merge": "join the JSON reports of a run's shards",
+    "risk": "rank files and changed functions by their risk of a defect, learnt from history",
     "train": "mine labels, then train, export and evaluate the defect model",
     "train-filetypes": "collect files, then train, export and evaluate the language classifier",
 }

@@ -61,8 +61,10 @@ def _review(workflow: Workflow, options: argparse.Namespace) -> int:
         print("defectbot: this push deletes a branch, so there is nothing to check")
         return 0
     repository = Repository.discover()
-    ends = History(repository, workflow).ends(target, target.head)
-    outcome, results = inspect(repository, ends, options.config, options.device)
+    history = History(repository, workflow)
+    outcome, results = inspect(
+        repository, history, history.ends(target, target.head), options.config, options.device
+    )
     # First of all, so that the findings are in the log whatever GitHub does.
     print(
         render_terminal(outcome, colour=False, is_hook=False) or f"defectbot: {results.tally}\n",

@@ -48,7 +48,7 @@ def _collect(options: argparse.Namespace) -> None:
 
 def _fit(options: argparse.Namespace) -> None:
     """fit both stages"""
-    from defectbot.training.devices import torch_device
+    from defectbot.torch_device import torch_device
     from defectbot.training.filetypes.fitting import fit
 
     fit(_splits(options), options.work, options.epochs, torch_device(options.device))
@@ -74,7 +74,7 @@ def _evaluate(options: argparse.Namespace) -> None:
 
 def _published(options: argparse.Namespace) -> None:
     """fit and score the published configuration on the same files"""
-    from defectbot.training.devices import torch_device
+    from defectbot.torch_device import torch_device
     from defectbot.training.filetypes.evaluation import print_scores
     from defectbot.training.filetypes.fitting import published_answers
 

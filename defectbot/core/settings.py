@@ -43,6 +43,7 @@ class Settings:
     """Further languages that an extension may hold."""
     fixtures: Container[str] | None = None
     """Files that are mislabelled on purpose. None stands for the usual folders."""
+    risk_model: str | None = None
 
     def excludes(self, path: str) -> bool:
         return path in self.exclude

@@ -7,7 +7,19 @@ from typing import Protocol
 
 C_SUFFIXES = (".c",)
 CPP_SUFFIXES = (".cc", ".cpp", ".cxx", ".c++", ".C", ".cppm", ".ixx", ".CC", ".CPP", ".CXX")
-HEADER_SUFFIXES: tuple[str, ...] = (".h", ".hh", ".hpp", ".hxx", ".h++", ".H", ".inl", ".ipp", ".tcc", ".tpp", ".txx")
+HEADER_SUFFIXES: tuple[str, ...] = (
+    ".h",
+    ".hh",
+    ".hpp",
+    ".hxx",
+    ".h++",
+    ".H",
+    ".inl",
+    ".ipp",
+    ".tcc",
+    ".tpp",
+    ".txx",
+)
 HEADER_SUFFIXES += (".HH", ".HPP", ".HXX", ".INL")
 SOURCE_SUFFIXES = C_SUFFIXES + CPP_SUFFIXES + HEADER_SUFFIXES
 

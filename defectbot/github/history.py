@@ -42,6 +42,10 @@ class History:
         # GitHub, too, compares the two ends of a push that replaces all history.
         return Ends(base, self._repository.merge_bases(base, head) or [base], head)
 
+    def complete(self, head: str) -> None:
+        if self._repository.shallow_commits() and not self._fetch(head, depth=_DEPTHS[-1]):
+            raise UsageError(f"the history cannot be fetched: {self._complaint}")
+
     def _base(self, target: Target) -> str | None:
         if target.base and self._has(target.base):
             return target.base

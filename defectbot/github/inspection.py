@@ -15,7 +15,7 @@ from defectbot.core.errors import Unanalysable, UsageError
 from defectbot.core.files import read_file
 from defectbot.core.outcome import Outcome
 from defectbot.core.tree import SourceTree
-from defectbot.github.history import Ends
+from defectbot.github.history import Ends, History
 from defectbot.github.results import AddedSuppression, Results, remarks_on, tally
 from defectbot.policy import BASELINE_FILE, CONFIGURATION_FILE, Baseline, load_settings
 from defectbot.policy.directives import MARKERS, silences
@@ -26,7 +26,7 @@ from defectbot.syntax.text import decode
 
 
 def inspect(
-    repository: Repository, ends: Ends, chosen: Path | None, device: Device
+    repository: Repository, history: History, ends: Ends, chosen: Path | None, device: Device
 ) -> tuple[Outcome, Results]:
     base = CommitTree(repository.git, ends.base)
     change = replace(commit_change(repository, ends.merge_bases, ends.head), attributes=base)
@@ -36,13 +36,14 @@ def inspect(
         raise UsageError(f"{name}: the base branch has no such file")
     recorded = base.read_through_links(BASELINE_FILE)
     baseline = None if recorded is None else Baseline.parse(recorded, BASELINE_FILE)
-    outcome = check(change, load_settings(configuration, name), Options(device, baseline))
+    settings = load_settings(configuration, name)
+    outcome = check(change, settings, Options(device, baseline))
     deferred = [
         path
         for path in sorted(change.touched)
-        if path in (name, BASELINE_FILE) or Path(path).name == ".gitattributes"
+        if path in (name, BASELINE_FILE, settings.risk_model) or Path(path).name == ".gitattributes"
     ]
-    return outcome, Results(
+    results = Results(
         ends.head,
         remarks_on(outcome),
         ordered_skips(outcome),
@@ -51,6 +52,14 @@ def inspect(
         tally(outcome),
         sorted(map(digest, change.files)),
     )
+    if settings.risk_model:
+        from defectbot.github.priorities import priorities
+
+        first, unranked = priorities(
+            repository, change, settings, device, lambda: history.complete(ends.head)
+        )
+        results = replace(results, priorities=first, unranked=unranked)
+    return outcome, results
 
 
 def _added_suppressions(change: Change) -> Iterator[AddedSuppression]:

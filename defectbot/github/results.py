@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from defectbot.core.findings import Finding, Severity, Skip
 from defectbot.core.outcome import Outcome
@@ -74,6 +74,15 @@ class AddedSuppression:
 
 
 @dataclass(frozen=True)
+class Priority:
+    path: str
+    line: int
+    function: str | None
+    probability: float
+    reasons: list[str]
+
+
+@dataclass(frozen=True)
 class Results:
     head: str
     remarks: list[Remark]
@@ -85,6 +94,9 @@ class Results:
     tally: str
     changed_files: list[str]
     """Their digests, as in `Identity.file`."""
+    priorities: list[Priority] = field(default_factory=list)
+    unranked: list[str] = field(default_factory=list)
+    """Why the risk model could not rank some or all of the change."""
 
 
 def tally(outcome: Outcome) -> str:

@@ -78,7 +78,7 @@ def _typed(kind: Any, value: Any, name: str) -> Any:
 
 def _check_values(results: Results) -> None:
     """What is written unescaped must be harmless, and a link must stay inside the repository."""
-    paths = [each.path for each in results.suppressions]
+    paths = [each.path for each in results.suppressions] + [each.path for each in results.priorities]
     for remark in results.remarks:
         if remark.rule not in RULES or not 0 <= remark.confidence <= 1:
             raise ValueError("a finding has an unknown rule or an impossible confidence")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 
 from defectbot.github.markdown import Links, code, sentence
-from defectbot.github.results import Remark, Results
+from defectbot.github.results import Priority, Remark, Results
 from defectbot.policy.directives import ANY
 from defectbot.rules import RULES, mislabelled_extension
 
@@ -58,6 +58,15 @@ def notices(results: Results, links: Links, most: int) -> Iterator[str]:
     yield from _list("Suppressions that this change adds", suppressions, most)
     deferred = [f"- {code(path)}" for path in results.deferred]
     yield from _list("Settings that take effect only once merged", deferred, most)
+    first = [_priority(each, links) for each in results.priorities]
+    yield from _list("Review these first, by the project's history of defects", first, most)
+    yield from _list("Not ranked by risk", [f"- {sentence(each)}" for each in results.unranked], most)
+
+
+def _priority(priority: Priority, links: Links) -> str:
+    function = f" {code(priority.function)}" if priority.function else ""
+    reasons = f": {sentence('; '.join(priority.reasons))}" if priority.reasons else ""
+    return f"- {links.line(priority.path, priority.line)}{function}, risk {priority.probability:.1%}{reasons}"
 
 
 def _list(title: str, items: Sequence[str], most: int) -> Iterator[str]:

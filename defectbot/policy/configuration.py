@@ -17,7 +17,7 @@ from defectbot.policy.globs import Glob, PathSet
 from defectbot.rules import RULES
 
 RULE_NAMES = tuple(RULES)
-_SECTIONS = ("rules", "exclude", "overrides", "functions", "extensions", "fixtures")
+_SECTIONS = ("rules", "exclude", "overrides", "functions", "extensions", "fixtures", "risk-model")
 _HINTS = ("never-return", "may-return-null", "never-null", "allocators", "takes-ownership")
 _SEVERITIES = tuple(severity.value for severity in Severity)
 _FUNCTION_NAME = re.compile(r"(?:::)?(?!\d)[\w$]++(?:::~?[\w$]++)*+")
@@ -36,6 +36,7 @@ def parse_settings(text: str, name: str) -> Settings:
             hints=_hints(document, sections.get("functions")),
             extensions=_extensions(document, sections.get("extensions")),
             fixtures=_paths(sections["fixtures"]) if "fixtures" in sections else None,
+            risk_model=_project_file(sections.get("risk-model")),
         )
     except Mistake as mistake:
         raise UsageError(f"{name}:{mistake}") from None
@@ -87,6 +88,16 @@ def _glob(node: Node) -> Glob:
     if not isinstance(node, ScalarNode) or kind_of(node) != "str" or not node.value.strip("!/. "):
         raise wrong_type(node, "a glob in quotes", '"third_party/**"')
     return Glob.parse(node.value)
+
+
+def _project_file(node: Node | None) -> str | None:
+    if node is None or kind_of(node) == "null":
+        return None
+    # `risk train` writes there, so it must not lead out of the project or into git's own folder.
+    parts = re.split(r"[/\\]", node.value.removeprefix("./")) if kind_of(node) == "str" else [""]
+    if any(part.lower() in ("", "..", ".git") or ":" in part or not part.isprintable() for part in parts):
+        raise wrong_type(node, "a path from the repository's root", ".defectbot-risk.npz")
+    return "/".join(parts)
 
 
 def _override(document: Document, node: Node) -> Override:

@@ -139,7 +139,7 @@ def _whole_line(number: int, line: str, note: str) -> Evidence:
 def site_of(path: str, found: Mislabel) -> Site:
     written = posixpath.splitext(path)[1]
     sign = "" if found.evidence else " by its first bytes"
-    better = "no extension" if found.extension == "elf" else f"`.{found.extension}`"
+    better = "a name without an extension" if found.extension == "elf" else f"`.{found.extension}`"
     return Site(
         rule=RULE.name,
         path=path,

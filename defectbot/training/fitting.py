@@ -20,8 +20,8 @@ from defectbot.core.errors import UsageError
 from defectbot.core.files import write_atomically
 from defectbot.scoring.config import CLEAN, ModelConfig
 from defectbot.scoring.features import Vocabulary, encode
+from defectbot.torch_device import torch_device
 from defectbot.training.calibration import platt
-from defectbot.training.devices import torch_device
 from defectbot.training.labels import Source
 from defectbot.training.names import DEAD_STORE, RULES, Variant
 from defectbot.training.network import SIZES, Network

@@ -1,0 +1,73 @@
+"""Size, churn, age, authors and earlier fixes."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from defectbot.risk.arrays import Array
+from defectbot.risk.log import MAX_FILES_OF_AN_EDIT, SECONDS_A_DAY, Log
+from defectbot.risk.sources import Snapshot
+
+FACTS = (
+    "lines",
+    "commits",
+    "commits in the last year",
+    "commits in the last 90 days",
+    "lines changed",
+    "lines changed in the last year",
+    "fixes",
+    "fixes in the last year",
+    "fixes in the last 90 days",
+    "authors",
+    "authors in the last year",
+    "days old",
+    "days since its last edit",
+)
+
+
+class Touch(NamedTuple):
+    commit: str
+    days_ago: float
+    author: str
+    lines: int
+    is_fix: bool
+    is_sweep: bool
+
+
+def touches(log: Log, snapshot: Snapshot) -> dict[str, list[Touch]]:
+    """What each file has been through, also under its earlier names, the newest first."""
+    commits = log.ancestry(snapshot.commit)
+    now = commits[snapshot.commit].time
+    later_names = {path: path for path in snapshot.paths}
+    found = defaultdict(list)
+    for commit in commits.values():
+        days, is_sweep = max(now - commit.time, 0) / SECONDS_A_DAY, len(commit.edits) > MAX_FILES_OF_AN_EDIT
+        edits = [(edit, later_names[edit.path]) for edit in commit.edits if edit.path in later_names]
+        for edit, path in edits:
+            lines = edit.added + edit.deleted
+            found[path].append(Touch(commit.id, days, commit.author, lines, commit.is_fix, is_sweep))
+            later_names[edit.old_path] = path
+    return found
+
+
+def facts(snapshot: Snapshot, past: dict[str, list[Touch]]) -> Array:
+    rows = [(document.lines, *_facts(past[document.path])) for document in snapshot.documents]
+    return np.array(rows, dtype=np.float32).reshape(-1, len(FACTS))
+
+
+def _facts(past: Sequence[Touch]) -> list[float]:
+    ever = [touch for touch in past if not touch.is_sweep]
+    year, quarter = ([touch for touch in ever if touch.days_ago <= days] for days in (365, 90))
+    age = max((touch.days_ago for touch in past), default=0)
+    return [
+        *map(len, (ever, year, quarter)),
+        *(sum(touch.lines for touch in period) for period in (ever, year)),
+        *(sum(touch.is_fix for touch in period) for period in (ever, year, quarter)),
+        *(len({touch.author for touch in period}) for period in (ever, year)),
+        age,
+        min((touch.days_ago for touch in ever), default=age),
+    ]
