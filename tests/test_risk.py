@@ -103,7 +103,8 @@ def test_a_model_of_each_released_version_still_ranks(project, risk, stored):
 def test_ranking_by_history_needs_no_extra(project, risk):
     risk("train", "--encoders", "history", "labels")
     script = (
-        "import sys; sys.modules.update(torch=None, sklearn=None, gensim=None, pygments=None, matplotlib=None);"
+        "import sys;"
+        "sys.modules.update(torch=None, sklearn=None, gensim=None, pygments=None, matplotlib=None);"
         "from defectbot.cli import main; print(main(['risk', 'rank']), main(['risk', 'train']))"
     )
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
@@ -120,7 +121,7 @@ def test_the_treemap_shows_odd_names_as_text_and_names_what_it_skips(project, ri
     parser.feed(risk("rank", "--format", "html"))
     assert (tags.count("a"), {"img", "script", "link"} & set(tags)) == (21, set())
     assert 'src/<img src=x>"é.c' in texts
-    assert any(text.startswith("Not ranked: src/wide.c") for text in texts)
+    assert any(text.startswith("Skipped src/wide.c") for text in texts)
 
 
 def test_evaluation_shows_both_protocols_beside_the_baselines(project, risk):
@@ -198,3 +199,15 @@ def test_a_bad_model_is_refused_and_nothing_is_unpickled(project, risk, defectbo
 def test_the_configured_model_cannot_lie_outside_the_project(project, defectbot):
     project.write({".defectbot.yml": "risk-model: ../elsewhere.npz\n"})
     assert "a path from the repository's root" in defectbot("risk", "train").err
+
+
+def test_a_partial_clone_names_the_commits_that_it_cannot_read(project, risk, defectbot, tmp_path):
+    large = project.commit({"src/large.c": "int a;\n" * 1000})
+    project.commit({"src/large.c": None})
+    project.git("config", "uploadpack.allowFilter", "true")
+    for name, kept in (("small", "blob:limit=2k"), ("none", "blob:none")):
+        project.git(
+            "clone", "--quiet", "--bare", f"--filter={kept}", project.root.as_uri(), str(tmp_path / name)
+        )
+    assert f"commit {large[:12]}: skipped" in risk("train", "--repo", tmp_path / "small")
+    assert "partial clone" in defectbot("risk", "train", "--repo", str(tmp_path / "none")).err

@@ -41,7 +41,7 @@ def past(repo):
     sources = Sources(Repository.discover(), Settings(), Device.CPU, None)
     trees = {f"v{n}": sources.repository.commit_tree(f"v{n}") for n in range(1, 6)}
     snapshots = [sources.snapshot(name, tree, tree.paths()) for name, tree in trees.items()]
-    return sources, Log(sources.repository, [trees["v5"].commit], FIX_PATTERN, sources.cache), snapshots
+    return sources, Log(sources, [trees["v5"].commit], (), FIX_PATTERN), snapshots
 
 
 def test_a_file_is_defective_from_the_faulty_line_to_its_fix_under_the_name_that_it_had(past):

@@ -32,7 +32,7 @@ class Step:
     defective: int
     difficulty: float | None
     note: str | None
-    """Why nothing could be learnt, in which case the model's figures are those of copying."""
+    """Why nothing could be learnt, in which case the model copies the last labels, the largest file first."""
     scores: Table
 
 
@@ -84,7 +84,7 @@ def _step(
         predicted, hardness = _predicted(features, recipe, training, test)
         note = None
     except TooFewLabels as error:
-        predicted, hardness, note = copying, None, str(error)
+        predicted, hardness, note = _Prediction(copied + lines / (lines.max() + 1), copied), None, str(error)
     predictions = dict(zip(METHODS, (predicted, copying, _Prediction(lines, largest)), strict=True))
     is_fresh = ~Release.of(snapshot, previous.defective_paths()).defective
     scores = {

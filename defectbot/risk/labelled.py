@@ -29,12 +29,12 @@ class Labelled:
             if not self.releases:
                 raise UsageError(f"{file}: none of its files can be read: {min(sources.skipped.items())}")
             self._snapshots = [release.snapshot for release in self.releases]
-            self._tips = [snapshot.commit for snapshot in self._snapshots]
-            self._log = Log(sources.repository, self._tips, fixes, sources.cache)
+            suffixes = {Path(path).suffix for snapshot in self._snapshots for path in snapshot.paths}
+            self._log = Log(sources, [snapshot.commit for snapshot in self._snapshots], suffixes, fixes)
         else:
-            self._tips = [sources.repository.commit_id(revision)]
-            self._log = Log(sources.repository, self._tips, fixes, sources.cache)
-            self._snapshots = chosen_snapshots(sources, self._log, self._tips[0], count)
+            head = sources.repository.commit_id(revision)
+            self._log = Log(sources, [head], (), fixes)
+            self._snapshots = chosen_snapshots(sources, self._log, head, count)
             self.releases = self._szz.releases()
         self._features = Features(sources, lambda: self._log)
 

@@ -4,25 +4,32 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from defectbot.change import Repository
 from defectbot.change.plumbing import split_names
 from defectbot.core.errors import UsageError
 from defectbot.risk.arrays import digest
-from defectbot.risk.cache import Cache
 from defectbot.risk.progress import progress
+from defectbot.risk.sources import PROGRAM_SUFFIXES, Sources
 
 SECONDS_A_DAY = 86_400
 MAX_FILES_OF_A_FIX = 20
 MAX_FILES_OF_AN_EDIT = 100
 """A commit that touches more is a sweep, such as a reformatting, and says nothing about any one file."""
 COMMITS_AT_ONCE = 500
+MAX_UNREADABLE_COMMITS = 25
+"""A clone may leave out its largest files."""
 
 # The user's settings must not change what is counted.
 _OPTIONS = ("-z", "--numstat", "--find-renames", "--root", "--no-ext-diff", "--no-textconv", "--no-relative")
-_FORMAT = ("--no-walk=unsorted", "--no-show-signature", "--encoding=UTF-8", "--format=%H%x00%aN%x00%s")
+_FORMAT = (
+    "--no-walk=unsorted",
+    "--full-history",
+    "--no-show-signature",
+    "--encoding=UTF-8",
+    "--format=%H%x00%aN%x00%s",
+)
 
 
 class Edit(NamedTuple):
@@ -42,12 +49,16 @@ class Commit(NamedTuple):
 
 
 class Log:
-    def __init__(self, repository: Repository, tips: Sequence[str], fix_pattern: str, cache: Cache) -> None:
+    def __init__(
+        self, sources: Sources, tips: Sequence[str], suffixes: Collection[str], fix_pattern: str
+    ) -> None:
+        """Of the edits, only those to source files count, and to files with these further suffixes."""
+        repository = sources.repository
         listing = ("rev-list", "--topo-order", "--timestamp", "--parents", *tips, "--")
         lines = [line.split() for line in repository.git.run(*listing).decode().splitlines()]
         if not repository.shallow_commits().isdisjoint(line[1] for line in lines):
             raise UsageError("this clone is shallow, and risk needs its history; run `git fetch --unshallow`")
-        details = _details(repository, [line[1] for line in lines], cache)
+        details = _details(sources, [line[1] for line in lines], sorted({*PROGRAM_SUFFIXES, *suffixes}))
         self.commits: dict[str, Commit] = {}
         """Children come before their parents."""
         for time, commit, *parents in lines:
@@ -68,21 +79,37 @@ class Log:
 
 
 _Details = tuple[str, str, list[Edit]]
+_NOTHING: _Details = ("", "", [])
 
 
-def _details(repository: Repository, commits: Sequence[str], cache: Cache) -> dict[str, _Details]:
-    key = f"log-{digest(commits[-1:])}"
-    known: dict[str, _Details] = json.loads(cache.get(key) or "{}")
+def _details(sources: Sources, commits: Sequence[str], suffixes: Sequence[str]) -> dict[str, _Details]:
+    key = f"log-{digest([commits[-1], *suffixes])}"
+    known: dict[str, _Details] = json.loads(sources.cache.get(key) or "{}")
     missing = [commit for commit in commits if commit not in known]
+    command = ("log", "--stdin", *_OPTIONS, *_FORMAT, "--", *(f"*{suffix}" for suffix in suffixes))
+    unreadable: list[str] = []
+
+    def read(batch: Sequence[str]) -> None:
+        reply = sources.repository.git.attempt(*command, stdin="\n".join(batch).encode())
+        if not reply.status:
+            known.update(dict.fromkeys(batch, _NOTHING) | dict(_parsed(split_names(reply.output))))
+        elif len(batch) > 1:
+            read(batch[: len(batch) // 2])
+            read(batch[len(batch) // 2 :])
+        elif len(unreadable) < MAX_UNREADABLE_COMMITS:
+            unreadable.extend(batch)
+            sources.skipped[f"commit {batch[0][:12]}"] = "a file that it changes is missing from this clone"
+        else:
+            cause = "many old files cannot be read, as in a partial clone; use a complete one"
+            raise UsageError(f"{cause} (git: {reply.complaint})")
+
     try:
         for start in progress(range(0, len(missing), COMMITS_AT_ONCE), "history"):
-            request = "\n".join(missing[start : start + COMMITS_AT_ONCE]).encode()
-            output = repository.git.run("log", "--stdin", *_OPTIONS, *_FORMAT, stdin=request)
-            known.update(_parsed(split_names(output)))
+            read(missing[start : start + COMMITS_AT_ONCE])
     finally:
         if missing:
-            cache.put(key, json.dumps(known).encode())
-    return known
+            sources.cache.put(key, json.dumps(known).encode())
+    return known | dict.fromkeys(unreadable, _NOTHING)
 
 
 def _parsed(names: Sequence[str]) -> list[tuple[str, _Details]]:

@@ -41,9 +41,7 @@ def ranked_files(sources: Sources, model: Model, tree: CommitTree, paths: Sequen
     snapshot = sources.snapshot(tree.commit, tree, paths)
     if not snapshot.documents:
         return []
-    features = Features(
-        sources, lambda: Log(sources.repository, [tree.commit], model.recipe.fixes, sources.cache)
-    )
+    features = Features(sources, lambda: Log(sources, [tree.commit], model.suffixes, model.recipe.fixes))
     try:
         blocks = model.blocks(features, snapshot, model.earlier)
         chances = probabilities(model.classifier, matrix(blocks))

@@ -66,7 +66,7 @@ class Sources:
         self.device = device
         self.cache = Cache(cache or repository.git_dir / "defectbot/risk")
         self.skipped: dict[str, str] = {}
-        """The reason, by path."""
+        """The reason, by path or by commit."""
         self.settings = settings
         self._lines: dict[str, int] = {}
 

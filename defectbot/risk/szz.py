@@ -12,6 +12,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from defectbot.core.errors import UsageError
 from defectbot.risk.arrays import digest
 from defectbot.risk.log import Commit, Edit, Log
 from defectbot.risk.progress import progress
@@ -88,7 +89,13 @@ class Szz:
 
     def _origins(self, fix: Commit, edit: Edit) -> list[str]:
         key = f"blame/{digest([fix.id, edit.path, *self._limit])}"
-        origins: list[str] = json.loads(self._sources.cache.made(key, partial(self._blame, fix, edit)))
+        try:
+            origins: list[str] = json.loads(self._sources.cache.made(key, partial(self._blame, fix, edit)))
+        except UsageError as error:
+            self._sources.skipped[f"commit {fix.id[:12]}"] = (
+                f"its fix of {edit.path} cannot be traced: {error}"
+            )
+            return []
         return origins
 
     def _blame(self, fix: Commit, edit: Edit) -> bytes:

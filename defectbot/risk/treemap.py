@@ -75,9 +75,7 @@ def page(ranking: Sequence[Ranked], skipped: Mapping[str, str]) -> str:
         height=HEIGHT,
         boxes="\n".join(_drawn(ranking, items, Box(0, 0, WIDTH, HEIGHT))),
         rows="\n".join(rows),
-        skips="\n".join(
-            f"<p>Not ranked: {_text(f'{path}: {why}')}</p>" for path, why in sorted(skipped.items())
-        ),
+        skips="\n".join(f"<p>Skipped {_text(f'{path}: {why}')}</p>" for path, why in sorted(skipped.items())),
     )
 
 

@@ -40,9 +40,10 @@ def fit(name: str, features: Array, labels: Array, device: Device) -> Arrays:
         state |= _fitted(name, rows[fitting], labels[fitting])
 
     held_out = scores(state, features[checking])
-    platt = LogisticRegression().fit(held_out[:, None], labels[checking])
+    scale = held_out.std() or 1
+    platt = LogisticRegression(C=10).fit(held_out[:, None] / scale, labels[checking])
     # A few unlucky rows must not turn the ranking upside down.
-    state["calibration"] = np.array([max(platt.coef_[0, 0], 0.05), platt.intercept_[0]])
+    state["calibration"] = np.array([max(platt.coef_[0, 0], 0.05) / scale, platt.intercept_[0]])
     if name == "network":
         return state | {"threshold": np.zeros(())}  # one half, as published
     precision, recall, cuts = precision_recall_curve(labels[checking], held_out)
@@ -67,7 +68,8 @@ def _fitted(name: str, rows: Array, labels: Array) -> Arrays:
         forest = RandomForestClassifier(TREES, min_samples_leaf=2, random_state=0, n_jobs=-1)
         return _forest_arrays(forest.fit(rows, labels, counts))
     if name == "logistic":
-        linear = LogisticRegression(max_iter=300).fit(rows, labels, counts)
+        # Mined labels are noisy and the facts overlap, so strong shrinkage ranks best.
+        linear = LogisticRegression(C=0.3 / counts[labels == 1].sum(), max_iter=300).fit(rows, labels, counts)
         return layers([linear.coef_.T], [linear.intercept_])
     if name == "svm":
         gamma = 1 / rows.shape[1]

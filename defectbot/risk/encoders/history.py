@@ -16,14 +16,11 @@ FACTS = (
     "lines",
     "commits",
     "commits in the last year",
-    "commits in the last 90 days",
     "lines changed",
     "lines changed in the last year",
     "fixes",
     "fixes in the last year",
-    "fixes in the last 90 days",
     "authors",
-    "authors in the last year",
     "days old",
     "days since its last edit",
 )
@@ -61,13 +58,13 @@ def facts(snapshot: Snapshot, past: dict[str, list[Touch]]) -> Array:
 
 def _facts(past: Sequence[Touch]) -> list[float]:
     ever = [touch for touch in past if not touch.is_sweep]
-    year, quarter = ([touch for touch in ever if touch.days_ago <= days] for days in (365, 90))
+    year = [touch for touch in ever if touch.days_ago <= 365]
     age = max((touch.days_ago for touch in past), default=0)
     return [
-        *map(len, (ever, year, quarter)),
+        *map(len, (ever, year)),
         *(sum(touch.lines for touch in period) for period in (ever, year)),
-        *(sum(touch.is_fix for touch in period) for period in (ever, year, quarter)),
-        *(len({touch.author for touch in period}) for period in (ever, year)),
+        *(sum(touch.is_fix for touch in period) for period in (ever, year)),
+        len({touch.author for touch in ever}),
         age,
         min((touch.days_ago for touch in ever), default=age),
     ]
