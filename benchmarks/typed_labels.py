@@ -20,9 +20,9 @@ from sklearn.metrics import f1_score
 from tqdm import tqdm
 
 from defectbot.core.device import Device
-from defectbot.core.outcome import Fate
 from defectbot.core.settings import Settings
-from defectbot.policy import Judge
+from defectbot.policy.severity import decide
+from defectbot.policy.suppressions import Suppressions
 from defectbot.project import Unit
 from defectbot.risk.arrays import Array, digest
 from defectbot.risk.classifiers import fitting, verdicts
@@ -83,10 +83,10 @@ def examples(unit: Unit, labels: Sequence[Label], found: Sequence[tuple[int, str
 
 def findings(revision: Revision, unit: Unit) -> Iterator[tuple[int, str]]:
     sites = [each.site for function in unit.functions for each in revision.observe(unit, function) or ()]
-    judge = Judge(revision.tree, Settings(), None, is_whole=True)
-    for each in judge.judge(unit.path, list(zip(sites, score(sites), strict=True))):
-        if each.fate is Fate.REPORTED:
-            yield each.site.line, each.site.rule
+    suppressions = Suppressions(unit.text)
+    for site, verdict in zip(sites, score(sites), strict=True):
+        if decide(site, verdict, Settings()) and not suppressions.covers(site):
+            yield site.line, site.rule
 
 
 def marks(kinds: Sequence[set[str]]) -> Array:
