@@ -26,7 +26,8 @@ svg {{ width: 100%; font: 11px monospace }}
 rect {{ stroke: white }}
 a:hover rect, a:focus rect {{ stroke: black }}
 table {{ border-collapse: collapse; margin-top: 1em }}
-td, th {{ padding: 2px 10px; text-align: left; overflow-wrap: break-word }}
+td, th {{ padding: 2px 10px; text-align: left }}
+td:nth-child(2) {{ overflow-wrap: anywhere; width: 45% }}
 tr:target {{ background: #ffe9a8 }}
 </style>
 <h1>Defect risk</h1>
