@@ -26,11 +26,11 @@ def commits():
         yield "Widen a table", {STABLE[release]: source(STABLE[release], release)}, f"v{release}"
 
 
-def write_history(repo, history):
-    """In one process, ten days apart. A file's text of None deletes it."""
+def write_history(repo, history, days_apart=10):
+    """In one process. A file's text of None deletes it."""
     stream = []
     for number, (message, files, tag) in enumerate(history, 1):
-        when = 1_600_000_000 + 10 * DAY * number
+        when = 1_600_000_000 + days_apart * DAY * number
         stream.append(
             f"commit refs/heads/main\nmark :{number}\ncommitter t <t@example.invalid> {when} +0000\n"
         )

@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import re
 import subprocess
 import sys
 from html.parser import HTMLParser
@@ -153,7 +154,6 @@ def test_a_csv_file_as_a_spreadsheet_saves_it(project, risk):
         (label_rows(1) + "v1,src/parse0.c,maybe\n", "must be 0 or 1"),
         (label_rows(1) + "v1,src/parse0.c\n", "expected 3 fields"),
         (label_rows(1) + "v0,src/parse0.c,0\n", "the other label"),
-        (label_rows(1), "too little history"),
         (label_rows().replace(",1\n", ",0\n"), "one class only"),
     ],
     ids=lambda value: "" if "\n" in value else value,
@@ -163,6 +163,46 @@ def test_a_bad_csv_file_is_refused_with_the_cause(project, defectbot, action, ro
     project.write({"labels.csv": rows})
     run = defectbot("risk", action, "--labels", "labels.csv")
     assert (run.status, words in run.err) == (2, True), run.err
+
+
+def test_a_short_csv_file_does_without_earlier_labels(project, risk, defectbot):
+    project.write({"one.csv": label_rows(1), "two.csv": label_rows(2)})
+    assert "logistic on history." in risk("train", "--labels", "one.csv")
+    assert "too little history" in defectbot("risk", "evaluate", "--labels", "one.csv").err
+    (step,) = risk("evaluate", "--labels", "two.csv", "--format", "json")["published"]["releases"]
+    assert step["note"] is None
+
+
+def test_releases_on_branches_keep_their_order_and_count_only_later_edits(project, risk, monkeypatch):
+    monkeypatch.setenv("GIT_COMMITTER_DATE", "1700000000 +0000")
+    for n in range(4):
+        project.git("switch", "--quiet", "--detach", f"v{n}")
+        project.git("tag", f"r{n}", project.commit({"VERSION": str(n)}))
+    project.git("switch", "--quiet", "main")
+    project.write({"v.csv": label_rows(), "r.csv": label_rows().replace("\nv", "\nr")})
+    on_main, on_branches = (
+        risk("train", "--labels", name, "--encoders", "labels", "--classifier", "logistic") + risk("rank")
+        for name in ("v.csv", "r.csv")
+    )
+    assert on_branches == re.sub(r"(?m)^v", "r", on_main)
+    project.git("clone", "--quiet", "--single-branch", project.root.as_uri(), "clone")
+    assert "lacks the last labelled release" in risk("rank", "--repo", "clone", "--model", MODEL)
+
+
+def test_a_history_made_in_a_burst_still_gives_releases(repo, risk):
+    write_history(repo, commits(), days_apart=0)
+    repo.commit({"README": "Years later.\n"})
+    assert "v3: 5 of 20 files defective" in risk("train")
+    repo.git("tag", "--delete", *(f"v{n}" for n in range(7)))
+    assert risk("train").count("files defective") == 10
+
+
+def test_a_change_that_an_encoder_cannot_read_is_a_skip(project, risk):
+    project.commit({"a.py": "a = 1\n"})
+    project.write({"labels.csv": label_rows(1).replace("v0", "HEAD") + "HEAD,a.py,0\n"})
+    risk("train", "--labels", "labels.csv", "--encoders", "paths")
+    report = risk("rank", "--base", "HEAD^", "--format", "json")
+    assert (report["ranking"], [each["path"] for each in report["skipped"]]) == ([], ["a.py"])
 
 
 def test_a_history_that_cannot_teach_is_refused_with_the_cause(project, defectbot, tmp_path):

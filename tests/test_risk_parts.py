@@ -66,6 +66,31 @@ def test_history_follows_a_rename_and_sees_no_later_commit(past):
     assert [(each["commits"], each["fixes"], each["days old"]) for each in facts] == [(3, 0, 20), (4, 1, 40)]
 
 
+def touches_at_head(path):
+    sources = Sources(Repository.discover(), Settings(), Device.CPU, None)
+    tree = sources.repository.commit_tree("HEAD")
+    log = Log(sources, [tree.commit], (), FIX_PATTERN)
+    return history.touches(log, sources.snapshot("HEAD", tree, [path]))[path]
+
+
+def test_history_counts_a_branchs_edit_under_the_old_name_but_not_a_later_namesake(repo):
+    moved = ("Move it", {"old.c": None, "new.c": FILLER}, None)
+    namesake = ("Add", {"old.c": "int other;\n"}, None), ("Drop", {"old.c": None}, None)
+    write_history(repo, [("Start", {"old.c": FILLER}, "v1"), moved, *namesake])
+    repo.git("switch", "--quiet", "--detach", "v1")
+    side = repo.commit({"old.c": FILLER + "int a;\n"})
+    repo.git("switch", "--quiet", "main")
+    repo.git("merge", "--quiet", "--no-edit", side)
+    assert sorted(touch.lines for touch in touches_at_head("new.c")) == [0, 1, 10]
+
+
+def test_the_users_diff_algorithm_changes_no_count(repo):
+    versions = "a;\n" + "b;\n" * 5, "b;\n" * 5 + "a;\n"
+    write_history(repo, [("Edit", {"a.c": text}, None) for text in versions])
+    repo.git("config", "diff.algorithm", "patience")
+    assert [touch.lines for touch in touches_at_head("a.c")] == [2, 6]
+
+
 @pytest.mark.parametrize(
     ("path", "text", "words"),
     [

@@ -70,7 +70,9 @@ def _add_recipe_options(command: argparse.ArgumentParser) -> None:
     add("--labels", type=Path, metavar="CSV", help="revision,path,defective (default: mined from fixes)")
     add("--releases", type=positive, default=10, metavar="N", help="to label by mining (default: 10)")
     add("--fixes", type=_pattern, default=FIX_PATTERN, metavar="REGEX", help="finds a bug fix's subject line")
-    add("--encoders", nargs="+", choices=ENCODERS, help="default: history, and with a CSV file also labels")
+    add(
+        "--encoders", nargs="+", choices=ENCODERS, help="default: history, and labels if a CSV has 3 releases"
+    )
     add("--classifier", choices=CLASSIFIERS, help="default: logistic for history alone, otherwise forest")
     add("--transformer", default=TRANSFORMER, metavar="NAME", help="or a folder (default: %(default)s)")
     add("--last", type=positive, metavar="N", help="learn only from the N latest releases")
@@ -103,7 +105,8 @@ def run(options: argparse.Namespace) -> int:
 
 def _train(sources: Sources, options: argparse.Namespace) -> None:
     """label past releases, and learn from them"""
-    file, recipe, labelled = _model_file(sources, options), _recipe(options), _labelled(sources, options)
+    file, labelled = _model_file(sources, options), _labelled(sources, options)
+    recipe = _recipe(options, labelled)
     _say(
         f"{snapshot.revision}: {defective.sum()} of {plural(len(defective), 'file')} defective"
         for snapshot, defective in labelled.releases
@@ -142,7 +145,8 @@ def _rank(sources: Sources, options: argparse.Namespace) -> None:
 
 def _evaluate(sources: Sources, options: argparse.Namespace) -> None:
     """predict each release from those before it, beside two baselines"""
-    recipe, labelled = _recipe(options), _labelled(sources, options)
+    labelled = _labelled(sources, options)
+    recipe = _recipe(options, labelled)
     runs = dict(zip(_PROTOCOLS, (labelled.published, labelled.known_at_release), strict=True))
     protocols = {name.replace("-", "_"): runs[name](recipe) for name in runs if name in options.protocols}
     steps = next(iter(protocols.values())).steps
@@ -162,8 +166,10 @@ def _model_file(sources: Sources, options: argparse.Namespace) -> Path:
     return file
 
 
-def _recipe(options: argparse.Namespace) -> Recipe:
-    encoders = options.encoders or (("history", "labels") if options.labels else ("history",))
+def _recipe(options: argparse.Namespace, labelled: Labelled) -> Recipe:
+    # `labels` takes one release to give them, one to learn from and one to be tested on.
+    has_earlier = options.labels and len(labelled.releases) >= 3
+    encoders = options.encoders or (("history", "labels") if has_earlier else ("history",))
     folder = Path(options.transformer)
     transformer = str(folder.resolve()) if folder.is_dir() else options.transformer
     return Recipe(

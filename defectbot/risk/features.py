@@ -19,6 +19,10 @@ from defectbot.risk.releases import Release
 from defectbot.risk.sources import Document, Snapshot, Sources
 
 
+class NoneReadable(UsageError):
+    """An encoder had to skip every file."""
+
+
 class Block(NamedTuple):
     """One encoder's columns."""
 
@@ -86,7 +90,7 @@ class Features:
                 self.sources.skipped[document.path] = str(error)
         if not rows:
             path = documents[0].path
-            raise UsageError(
+            raise NoneReadable(
                 f"`{name}` can read none of the files, such as {path}: {self.sources.skipped[path]}"
             )
         mean = np.mean(list(rows.values()), 0)

@@ -36,7 +36,7 @@ def learn(features: Features, recipe: Recipe, releases: Sequence[Release], corpu
     # The first release has no earlier labels, so it can only give them.
     numbers = range(uses_labels, len(releases))[-(recipe.last or 0) :]
     if not numbers:
-        raise TooFewLabels("too little history: the `labels` encoder needs two labelled releases")
+        raise TooFewLabels("too little history: the `labels` encoder needs two releases to learn from")
     examples = [releases[number] for number in numbers]
     labels = np.concatenate([release.defective for release in examples])
     _require_both_classes(labels)

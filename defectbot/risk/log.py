@@ -22,6 +22,7 @@ MAX_UNREADABLE_COMMITS = 25
 """A clone may leave out its largest files."""
 
 # The user's settings must not change what is counted.
+PLAIN_DIFFS = ("-c", "diff.algorithm=myers", "-c", "diff.indentHeuristic=true", "-c", "diff.renameLimit=1000")
 _OPTIONS = ("-z", "--numstat", "--find-renames", "--root", "--no-ext-diff", "--no-textconv", "--no-relative")
 _FORMAT = (
     "--no-walk=unsorted",
@@ -90,7 +91,7 @@ def _details(sources: Sources, commits: Sequence[str], suffixes: Sequence[str]) 
     unreadable: list[str] = []
 
     def read(batch: Sequence[str]) -> None:
-        reply = sources.repository.git.attempt(*command, stdin="\n".join(batch).encode())
+        reply = sources.repository.git.attempt(*PLAIN_DIFFS, *command, stdin="\n".join(batch).encode())
         if not reply.status:
             known.update(dict.fromkeys(batch, _NOTHING) | dict(_parsed(split_names(reply.output))))
         elif len(batch) > 1:

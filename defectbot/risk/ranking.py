@@ -16,7 +16,7 @@ from defectbot.edits import Edits
 from defectbot.project import Cache
 from defectbot.risk.arrays import Array
 from defectbot.risk.classifiers import probabilities, scores
-from defectbot.risk.features import Block, Features, matrix
+from defectbot.risk.features import Block, Features, NoneReadable, matrix
 from defectbot.risk.log import Log
 from defectbot.risk.model import Model
 from defectbot.risk.sources import Sources
@@ -41,11 +41,22 @@ def ranked_files(sources: Sources, model: Model, tree: CommitTree, paths: Sequen
     snapshot = sources.snapshot(tree.commit, tree, paths)
     if not snapshot.documents:
         return []
-    features = Features(sources, lambda: Log(sources, [tree.commit], model.suffixes, model.recipe.fixes))
+    tips = [tree.commit]
+    if model.earlier:
+        # It is no ancestor if it lies on a release branch, or if this branch began before it.
+        if release := sources.repository.find_commit(model.earlier.commit):
+            tips.append(release)
+        else:
+            sources.skipped[f"commit {model.earlier.commit[:12]}"] = (
+                "this clone lacks the last labelled release, so every edit counts as made since; fetch it"
+            )
+    features = Features(sources, lambda: Log(sources, tips, model.suffixes, model.recipe.fixes))
     try:
         blocks = model.blocks(features, snapshot, model.earlier)
         chances = probabilities(model.classifier, matrix(blocks))
         reasons = list(_reasons(model, blocks))
+    except NoneReadable:
+        return []
     except (KeyError, IndexError, ValueError) as error:
         raise UsageError(f"the risk model is damaged ({error!r}); train it again") from error
     return _in_order(

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from defectbot.change import CommitTree
+from defectbot.change.plumbing import Plumbing
 from defectbot.core.errors import UsageError
 from defectbot.core.files import read_file
 from defectbot.risk.arrays import Array
@@ -58,9 +59,11 @@ def chosen_snapshots(sources: Sources, log: Log, head: str, count: int) -> list[
                 taken.append(commit)
         return taken[1 : count + 1]
 
-    chosen = spaced(commit for commit in commits if commit in tags and commit != head)
-    if len(chosen) < min(count, 3):
-        chosen = spaced(mainline[1:] if gap else mainline[1 :: max(len(mainline) // (count + 1), 1)])
+    tagged = [commit for commit in commits if commit in tags and commit != head]
+    evenly = mainline[1 :: max(len(mainline) // (count + 1), 1)][:count]
+    # Dates cannot part a history that was made, imported or rebased in a burst or two.
+    choices = spaced(tagged), spaced(mainline[1:] if gap > 0 else ()), tagged[:count]
+    chosen = next((each for each in choices if len(each) >= min(count, 3)), evenly)
     trees = [CommitTree(git, commit) for commit in reversed(chosen)]
     snapshots = [
         sources.snapshot(
@@ -92,15 +95,24 @@ def listed_releases(sources: Sources, file: Path) -> list[Release]:
         raise UsageError(f"{file}: it has no rows")
 
     names = {tree.commit: revision for revision, tree in reversed(trees.items())}
-    order = repository.git.run("rev-list", "--date-order", "--reverse", *labels, "--").decode().split()
     return [
         Release.of(
             sources.snapshot(names[commit], trees[names[commit]], labels[commit]),
             {path for path, defective in labels[commit].items() if defective},
         )
-        for commit in order
-        if commit in labels
+        for commit in _oldest_first(repository.git, labels)
     ]
+
+
+def _oldest_first(git: Plumbing, commits: Collection[str]) -> list[str]:
+    """None comes before its ancestor. Of branches with the same date, the shorter comes first."""
+    listing = git.run("rev-list", "--date-order", "--reverse", "--timestamp", *commits, "--").decode()
+    latest, places = 0, []
+    for time, commit in map(str.split, listing.splitlines()):
+        if commit in commits:
+            latest = max(latest, int(time))
+            places.append((latest, int(git.run("rev-list", "--count", commit, "--")), commit))
+    return [commit for *_, commit in sorted(places)]
 
 
 def _rows(file: Path) -> Iterable[tuple[str, str, str, bool]]:
@@ -109,7 +121,7 @@ def _rows(file: Path) -> Iterable[tuple[str, str, str, bool]]:
         header = [name.strip().lower() for name in next(reader, [])]
         if missing := [name for name in _COLUMNS if name not in header]:
             problem = f"the header lacks {', '.join(missing)}"
-            raise UsageError(f"{file}:1: {problem}; expected {','.join(_COLUMNS)}, in UTF-8")
+            raise UsageError(f"{file}:1: {problem}; expected {','.join(_COLUMNS)}, with commas and in UTF-8")
         for row in reader:
             place = f"{file}:{reader.line_num}"
             if not "".join(row).strip():

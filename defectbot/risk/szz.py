@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from defectbot.core.errors import UsageError
 from defectbot.risk.arrays import digest
-from defectbot.risk.log import Commit, Edit, Log
+from defectbot.risk.log import PLAIN_DIFFS, Commit, Edit, Log
 from defectbot.risk.progress import progress
 from defectbot.risk.releases import Release
 from defectbot.risk.sources import Snapshot, Sources
@@ -109,12 +109,12 @@ class Szz:
             "--no-textconv",
         )
         # A file that the fix adds or deletes has no such pair, and nothing to blame.
-        diff = git.attempt("diff", *options, f"{parent}:{edit.old_path}", f"{fix.id}:{edit.path}").output
-        ranges = list(_ranges(diff))
+        pair = f"{parent}:{edit.old_path}", f"{fix.id}:{edit.path}"
+        ranges = list(_ranges(git.attempt(*PLAIN_DIFFS, "diff", *options, *pair).output))
         if not ranges:
             return b"[]"
         options = ("--porcelain", "-w", "--no-textconv", "--no-ignore-revs-file", "--root", "--no-progress")
-        output = git.run("blame", *options, *ranges, *self._limit, parent, "--", edit.old_path)
+        output = git.run(*PLAIN_DIFFS, "blame", *options, *ranges, *self._limit, parent, "--", edit.old_path)
         origins = {commit.decode() for commit, line in _BLAMED.findall(output) if not _NOT_CODE.match(line)}
         return json.dumps(sorted(origins)).encode()
 

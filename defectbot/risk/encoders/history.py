@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -36,17 +37,27 @@ class Touch(NamedTuple):
 
 
 def touches(log: Log, snapshot: Snapshot) -> dict[str, list[Touch]]:
-    """What each file has been through, also under its earlier names, the newest first."""
+    """What each file has been through, also under its earlier names."""
     commits = log.ancestry(snapshot.commit)
     now = commits[snapshot.commit].time
     later_names = {path: path for path in snapshot.paths}
-    found = defaultdict(list)
+    found: dict[str, list[Touch]] = defaultdict(list)
+    unplaced = defaultdict(list)
+    descends = cache(lambda child, ancestor: ancestor in log.ancestry(child))
     for commit in commits.values():
         days, is_sweep = max(now - commit.time, 0) / SECONDS_A_DAY, len(commit.edits) > MAX_FILES_OF_AN_EDIT
-        edits = [(edit, later_names[edit.path]) for edit in commit.edits if edit.path in later_names]
+        edits = [(edit, later_names.get(edit.path)) for edit in commit.edits]
         for edit, path in edits:
             lines = edit.added + edit.deleted
-            found[path].append(Touch(commit.id, days, commit.author, lines, commit.is_fix, is_sweep))
+            touch = Touch(commit.id, days, commit.author, lines, commit.is_fix, is_sweep)
+            if path is None:
+                unplaced[edit.path].append(touch)
+                continue
+            # A branch that is merged after a rename has gone on using the old name.
+            beside = (
+                each for each in unplaced.pop(edit.old_path, ()) if not descends(each.commit, commit.id)
+            )
+            found[path] += [*beside, touch]
             later_names[edit.old_path] = path
     return found
 
