@@ -44,12 +44,17 @@ def fit(name: str, features: Array, labels: Array, device: Device) -> Arrays:
     platt = LogisticRegression(C=10).fit(held_out[:, None] / scale, labels[checking])
     # A few unlucky rows must not turn the ranking upside down.
     state["calibration"] = np.array([max(platt.coef_[0, 0], 0.05) / scale, platt.intercept_[0]])
-    if name == "network":
-        return state | {"threshold": np.zeros(())}  # one half, as published
-    precision, recall, cuts = precision_recall_curve(labels[checking], held_out)
-    best = np.argmax((precision * recall / np.maximum(precision + recall, 1e-9))[:-1])
-    state["threshold"] = (cuts[best] + cuts[max(best - 1, 0)]) / 2
-    return state | _fitted(name, rows, labels)
+    # One half is the network's published cut, and for a forest it is steadier than a tuned one.
+    state["threshold"] = np.array(
+        0 if name in ("network", "forest") else _best_cut(labels[checking], held_out)
+    )
+    return state if name == "network" else state | _fitted(name, rows, labels)
+
+
+def _best_cut(labels: Array, held_out: Array) -> float:
+    precision, recall, cuts = precision_recall_curve(labels, held_out)
+    best = int(np.argmax((precision * recall / np.maximum(precision + recall, 1e-9))[:-1]))
+    return float(cuts[best] + cuts[max(best - 1, 0)]) / 2
 
 
 def layers(weights: Sequence[Array], biases: Sequence[Array], tanh: bool = False) -> Arrays:
