@@ -17,6 +17,7 @@ from defectbot.core.outcome import Fate, Judged, Outcome
 from defectbot.core.settings import Settings
 from defectbot.core.verdict import Verdict
 from defectbot.extensions import Extensions
+from defectbot.pictures import code_in_pictures
 from defectbot.policy import Baseline, Judge
 from defectbot.project import Cache
 from defectbot.scoring import PROVED, device_in_use, score
@@ -51,12 +52,12 @@ def check(change: Change, settings: Settings, options: Options = Options()) -> O
         Skip(path, None, "it is not C or C++, so only its extension was checked") for path in not_code
     ]
 
-    functions, scored = 0, list(extensions.scored)
+    functions, scored = 0, [*extensions.scored, *code_in_pictures(change, settings, skipped)]
     for batch in _batches(_analysed(change, settings, paths, options)):
         functions += batch.functions
         skipped += batch.skipped
         scored += _scored(batch.sites, options.device, skipped)
-    used_the_model = any(not site.proved for site, _ in scored[len(extensions.scored) :])
+    used_the_model = any(site.function and not site.proved for site, _ in scored)
 
     judge = Judge(change.after, settings, options.baseline, is_whole=not change.parents)
     judged: list[Judged] = []

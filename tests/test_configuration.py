@@ -231,7 +231,7 @@ def test_globs_do_not_backtrack():
 
 
 def test_every_rule_on_defects_has_equivalent_checks():
-    assert set(RULES) - {"mislabelled-extension"} == set(CLANG_TIDY) == set(CPPCHECK)
+    assert set(RULES) - {"mislabelled-extension", "code-as-image"} == set(CLANG_TIDY) == set(CPPCHECK)
 
 
 def test_the_manual_has_a_working_example():

@@ -26,6 +26,7 @@ _COMMANDS = {
     "risk": "rank files and changed functions by their risk of a defect, learnt from history",
     "train": "mine labels, then train, export and evaluate the defect model",
     "train-filetypes": "collect files, then train, export and evaluate the language classifier",
+    "train-pictures": "train, export and evaluate the network that reads screenshots",
 }
 
 

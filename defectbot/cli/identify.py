@@ -5,13 +5,23 @@ from __future__ import annotations
 import argparse
 import json
 import sys
+from contextlib import nullcontext
+from pathlib import Path
 from typing import NamedTuple
 
-from defectbot.core.errors import UsageError
+from defectbot.core.errors import Unanalysable, UsageError
+from defectbot.core.files import write_atomically
 from defectbot.identify.catalogue import OTHER
 from defectbot.identify.excerpts import BYTES_READ, is_text, plain
 from defectbot.identify.model import shipped_identifier
-from defectbot.identify.signatures import binary_format, is_html_page, is_pointer
+from defectbot.identify.signatures import (
+    MAX_PICTURE_BYTES,
+    binary_format,
+    is_html_page,
+    is_picture,
+    is_pointer,
+    needing_pillow,
+)
 from defectbot.report import inert, printable
 
 MIN_CONFIDENCE = 0.25
@@ -31,13 +41,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--format", choices=["terminal", "json"], default="terminal", help="default: terminal"
     )
+    parser.add_argument(
+        "--heatmap", type=Path, metavar="OUT.png", help="of one picture, draw what speaks for its language"
+    )
 
 
 def run(options: argparse.Namespace) -> int:
+    if options.heatmap and len(options.files) > 1:
+        raise UsageError("--heatmap takes one picture")
     answers, unreadable = [], []
     for name in options.files:
         try:
-            answers.append((name, _identify(_start_of(name))))
+            answers.append((name, _answer_for(name, options.heatmap)))
+        except (Unanalysable, UsageError) as error:
+            unreadable.append(f"{printable(name)}: {error}")
         except OSError as error:
             unreadable.append(f"{printable(name)}: cannot be read: {error.strerror}")
     if options.format == "json":
@@ -49,11 +66,36 @@ def run(options: argparse.Namespace) -> int:
     return 0
 
 
-def _start_of(name: str) -> bytes:
-    if name == "-":
-        return sys.stdin.buffer.read(BYTES_READ) if sys.stdin else b""
-    with open(name, "rb") as file:
-        return file.read(BYTES_READ)
+def _answer_for(name: str, heatmap: Path | None) -> _Answer:
+    content = _content_of(name)
+    if not is_picture(content):
+        if heatmap:
+            raise UsageError("--heatmap takes a PNG, JPEG, WebP or GIF picture")
+        return _identify(content)
+    if heatmap and name != "-" and heatmap.exists() and heatmap.samefile(name):
+        raise UsageError("the heat map would overwrite the picture itself")
+    with needing_pillow():
+        from defectbot.identify.heatmap import drawn
+        from defectbot.identify.pictures import decoded
+        from defectbot.identify.reader import shipped_reader
+        from defectbot.identify.screenshots import examine
+    picture = decoded(content)
+    screenshot = examine(picture, shipped_reader())
+    if heatmap:
+        write_atomically(heatmap, drawn(picture, screenshot))
+    if screenshot.language is None:
+        return _Answer(note="a picture, and not of code")
+    extensions = shipped_identifier().catalogue.languages[screenshot.language].extensions
+    return _Answer(screenshot.language, list(extensions), round(screenshot.confidence, 4))
+
+
+def _content_of(name: str) -> bytes:
+    """Of a text, the start is enough."""
+    if name == "-" and not sys.stdin:
+        return b""
+    with nullcontext(sys.stdin.buffer) if name == "-" else open(name, "rb") as file:
+        start = file.read(BYTES_READ)
+        return start + file.read(MAX_PICTURE_BYTES) if is_picture(start) else start
 
 
 def _identify(content: bytes) -> _Answer:

@@ -16,7 +16,7 @@ from defectbot.training.names import RULES, SPLITS, Variant
 if TYPE_CHECKING:
     from defectbot.training.corpus import Clone, ListedProject
 
-TRAIN_EXTRA = ("distributed", "matplotlib", "onnx", "torch")
+TRAIN_EXTRA = ("distributed", "matplotlib", "onnx", "PIL", "pygments", "torch", "transformers")
 LABELS = Path("benchmarks/labels")
 REPORT_PRECISION = 0.8
 BLOCK_PRECISION = 0.9

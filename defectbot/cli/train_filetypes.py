@@ -12,7 +12,7 @@ from defectbot.cli.train import run
 from defectbot.core.device import Device
 
 if TYPE_CHECKING:
-    from defectbot.training.corpus import Clone, ListedProject
+    from defectbot.training.corpus import Clone
     from defectbot.training.filetypes.samples import Splits
 
 __all__ = ["add_arguments", "run"]
@@ -82,18 +82,11 @@ def _published(options: argparse.Namespace) -> None:
     print_scores(splits, splits.test, published_answers(splits, options.work, torch_device(options.device)))
 
 
-def _projects(options: argparse.Namespace) -> list[ListedProject]:
-    from defectbot.training.corpus import ListedProject, read_table
-
-    return [
-        ListedProject(r["repo"], r["commit"], "") for r in read_table(options.listing, ("repo", "commit"))
-    ]
-
-
 def _clones(options: argparse.Namespace) -> list[Clone]:
     from defectbot.training.corpus import find_clones
+    from defectbot.training.filetypes.samples import listed
 
-    return find_clones(_projects(options), options.git_dir)
+    return find_clones(listed(options.listing), options.git_dir)
 
 
 def _linguist_clone(options: argparse.Namespace) -> Clone:
@@ -104,6 +97,6 @@ def _linguist_clone(options: argparse.Namespace) -> Clone:
 
 
 def _splits(options: argparse.Namespace) -> Splits:
-    from defectbot.training.filetypes.samples import load_splits
+    from defectbot.training.filetypes.samples import listed, load_splits
 
-    return load_splits(_projects(options), options.work)
+    return load_splits(listed(options.listing), options.work)

@@ -64,6 +64,11 @@ class Site:
     function_line: int = 0
     """Tells overloads apart."""
 
+    @classmethod
+    def of_file(cls, rule: str, path: str, variable: str, message: str, label: str, kind: str) -> Site:
+        """One that is about a whole file. `kind` stands for its statement."""
+        return cls(rule, path, "", variable, 1, 1, 0, message, label, (), False, kind, kind, {}, ())
+
     @property
     def subject(self) -> tuple[str, str, int, str, str]:
         """Of the sites that share it, only one is reported."""

@@ -9,6 +9,7 @@ from defectbot.core.findings import Severity
 from defectbot.core.summary import FunctionHints
 
 ANY_LANGUAGE = "any"
+OFF_BY_DEFAULT = ("code-as-image",)
 
 
 @dataclass(frozen=True)
@@ -56,4 +57,6 @@ class Settings:
         for override in self.overrides:
             if rule in override.rules and path in override.paths:
                 setting = setting.overridden_by(override.rules[rule])
+        if rule in OFF_BY_DEFAULT and setting == RuleSetting():
+            return RuleSetting(Severity.OFF)
         return setting

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from defectbot.github.markdown import Links, code, sentence
 from defectbot.github.results import Priority, Remark, Results
 from defectbot.policy.directives import ANY
-from defectbot.rules import RULES, mislabelled_extension
+from defectbot.rules import RULES, code_as_image, mislabelled_extension
 
 MAX_STEPS = 12
 MAX_LISTED = 20
@@ -35,6 +35,8 @@ def details(remark: Remark, links: Links) -> str:
 def _way_to_suppress(remark: Remark) -> str:
     if remark.rule == mislabelled_extension.RULE.name:
         return "list the language under `extensions` in `.defectbot.yml`, or the file under `fixtures`"
+    if remark.rule == code_as_image.RULE.name:
+        return "turn the rule off for this path under `overrides` in `.defectbot.yml`"
     return f"put `/* defectbot: ignore[{remark.rule}] reason */` on or above line {remark.fault.line}"
 
 

@@ -3,8 +3,15 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from defectbot.core.errors import UsageError
+
+MAX_PICTURE_BYTES = 64 * 2**20
 
 _HTML_PAGE = re.compile(rb"(?is)\s*(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*){0,4}<(?:!doctype\s+html|html[\s>])")
+_PICTURE = re.compile(rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP", re.DOTALL)
 _LFS_POINTER = b"version https://git-lfs"
 
 _OWN_FORMATS = "png jpg gif webp bmp tif pdf gz bz2 xz zst 7z rar tar zip deb rpm exe wasm ttf woff woff2"
@@ -37,3 +44,17 @@ def is_html_page(text: bytes) -> bool:
 def is_pointer(content: bytes) -> bool:
     """It stands for content that Git LFS or git-annex keeps elsewhere."""
     return content.startswith((_LFS_POINTER, b"/annex/objects/"))
+
+
+def is_picture(content: bytes) -> bool:
+    return bool(_PICTURE.match(content))
+
+
+@contextmanager
+def needing_pillow() -> Iterator[None]:
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        if error.name != "PIL":
+            raise
+        raise UsageError("reading a picture needs Pillow, which the `image` extra installs") from error

@@ -10,7 +10,7 @@ from defectbot.core.outcome import Outcome
 from defectbot.report.excerpt import excerpts
 from defectbot.report.order import ordered_findings, ordered_skips
 from defectbot.report.text import Style, inert, paint, plural, printable
-from defectbot.rules import RULES
+from defectbot.rules import RULES, code_as_image
 
 _STYLES = {Severity.ERROR: Style.RED, Severity.WARNING: Style.YELLOW, Severity.NOTE: Style.CYAN}
 
@@ -60,9 +60,10 @@ def counts(outcome: Outcome) -> str:
 
 
 def _ways_past(error: Finding) -> list[str]:
-    return [
+    suppressing = [
         "To suppress a false alarm, put this comment on its line or above it:",
         f"    /* defectbot: ignore[{error.site.rule}] reason */",
-        "To skip the check for one commit:",
-        "    SKIP=defectbot git commit",
     ]
+    if error.site.rule == code_as_image.RULE.name:
+        suppressing = ["To accept the picture, turn the rule off for it under `overrides` in .defectbot.yml."]
+    return [*suppressing, "To skip the check for one commit:", "    SKIP=defectbot git commit"]

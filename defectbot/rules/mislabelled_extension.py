@@ -23,6 +23,7 @@ from __future__ import annotations
 
 import posixpath
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from defectbot.core.findings import Evidence, Severity, Site
@@ -140,23 +141,9 @@ def site_of(path: str, found: Mislabel) -> Site:
     written = posixpath.splitext(path)[1]
     sign = "" if found.evidence else " by its first bytes"
     better = "a name without an extension" if found.extension == "elf" else f"`.{found.extension}`"
-    return Site(
-        rule=RULE.name,
-        path=path,
-        function="",
-        variable=written,
-        line=1,
-        column=1,
-        length=0,
-        message=f"this `{written}` file is {found.kind}{sign}; {better} would fit it",
-        label=f"named `{written}`",
-        evidence=found.evidence,
-        proved=False,
-        statement=found.kind,
-        shape=found.kind,
-        facts={},
-        contexts=(),
-    )
+    message = f"this `{written}` file is {found.kind}{sign}; {better} would fit it"
+    site = Site.of_file(RULE.name, path, written, message, f"named `{written}`", found.kind)
+    return replace(site, evidence=found.evidence)
 
 
 RULE = Rule(

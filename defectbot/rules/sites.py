@@ -9,6 +9,7 @@ from collections.abc import Collection
 from defectbot.core.findings import Site
 from defectbot.project import FunctionSpan, Unit
 from defectbot.rules import (
+    code_as_image,
     dead_store,
     double_free,
     memory_leak,
@@ -33,6 +34,7 @@ _MODULES = (
     use_after_free,
     double_free,
     mislabelled_extension,
+    code_as_image,
 )
 RULES: dict[str, Rule] = {module.RULE.name: module.RULE for module in _MODULES}
 

@@ -114,11 +114,12 @@ def quantised(float_network: bytes) -> bytes:
     graph = model.graph
     for tensor in list(graph.initializer):
         weights = numpy_helper.to_array(tensor)
-        if weights.ndim != 2 or weights.size < MIN_QUANTISED_WEIGHTS:
+        if weights.ndim < 2 or weights.size < MIN_QUANTISED_WEIGHTS:
             continue
         name = tensor.name
-        scales = np.maximum(np.abs(weights).max(axis=1), 1e-8) / np.float32(127)
-        rounded = np.round(weights / scales[:, None]).astype(np.int8)
+        rows = weights.reshape(len(weights), -1)
+        scales = np.maximum(np.abs(rows).max(axis=1), 1e-8) / np.float32(127)
+        rounded = np.round(rows / scales[:, None]).astype(np.int8).reshape(weights.shape)
         tensor.CopyFrom(numpy_helper.from_array(rounded, f"{name}.int8"))
         graph.initializer.append(numpy_helper.from_array(scales, f"{name}.scales"))
         graph.node.insert(

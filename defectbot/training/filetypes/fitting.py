@@ -2,21 +2,18 @@
 
 from __future__ import annotations
 
-import hashlib
-import io
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import torch
 from torch import Tensor, nn
-from tqdm import tqdm
 
 from defectbot.core.errors import UsageError
-from defectbot.core.files import write_atomically
 from defectbot.identify.catalogue import CPP, OTHER
 from defectbot.identify.tokens import Hashes
+from defectbot.training.checkpoints import resumed, save
 from defectbot.training.filetypes import bags
 from defectbot.training.filetypes.bags import Bag, Batch
 from defectbot.training.filetypes.samples import Sample, Splits
@@ -69,7 +66,7 @@ def fit(splits: Splits, work: Path, epochs: int, device: torch.device) -> None:
             batch = Batch.of([_thinned(inputs[index]) for index in chosen.tolist()], device)
             _step(optimiser, nn.functional.cross_entropy(network(batch), targets[chosen]))
 
-    _resumed(work / "filetypes/fit/epoch.pt", (splits.train, epochs), network, optimiser, epochs, run_epoch)
+    resumed(work / "filetypes/fit/epoch.pt", (splits.train, epochs), network, optimiser, epochs, run_epoch)
     network.cpu().eval()
     validation = bags.bags([sample.text for sample in splits.validation], vocabulary)
     fitted = {
@@ -78,7 +75,7 @@ def fit(splits: Splits, work: Path, epochs: int, device: torch.device) -> None:
         "validation": _logits(network, validation),
         "second stage": _second_stage([each for each in splits.train if each.code], vocabulary),
     }
-    _save(work / "filetypes/fit/fitted.pt", fitted)
+    save(work / "filetypes/fit/fitted.pt", fitted)
 
 
 def load_fitted(work: Path) -> dict[str, Any]:
@@ -110,7 +107,7 @@ def published_answers(splits: Splits, work: Path, device: torch.device) -> list[
             batch = Batch.of([inputs[index] for index in chosen.tolist()], device)
             _step(optimiser, nn.functional.cross_entropy(network(batch), targets[chosen]))
 
-    _resumed(work / "filetypes/fit/published.pt", train, network, optimiser, PUBLISHED_EPOCHS, run_epoch)
+    resumed(work / "filetypes/fit/published.pt", train, network, optimiser, PUBLISHED_EPOCHS, run_epoch)
     print(f"The published configuration has {len(vocabulary) + 2:,} features here.")
     logits = _logits(
         network.cpu().eval(), bags.published_bags([each.text for each in splits.test], vocabulary)
@@ -156,31 +153,3 @@ def _logits(network: Network, inputs: Sequence[Bag]) -> Tensor:
     with torch.no_grad():
         logits: Tensor = network(Batch.of(inputs, torch.device("cpu")))
     return logits
-
-
-def _resumed(
-    path: Path,
-    data: object,
-    network: Network,
-    optimiser: torch.optim.Optimizer,
-    epochs: int,
-    run_epoch: Callable[[int], None],
-) -> None:
-    """Runs the epochs that a checkpoint of the same data and code lacks."""
-    code = b"".join(Path(file).read_bytes() for file in (__file__, bags.__file__))
-    stamp, done = hashlib.sha256(ascii(data).encode() + code).hexdigest(), 0
-    if path.exists() and (state := torch.load(path, "cpu"))["stamp"] == stamp:
-        network.load_state_dict(state["network"])
-        optimiser.load_state_dict(state["optimiser"])
-        torch.set_rng_state(state["random"])
-        done = state["epochs"]
-    for epoch in tqdm(range(done, epochs), desc="fit", unit="epoch", initial=done, total=epochs):
-        run_epoch(epoch)
-        state = {"stamp": stamp, "epochs": epoch + 1, "random": torch.get_rng_state()}
-        _save(path, state | {"network": network.state_dict(), "optimiser": optimiser.state_dict()})
-
-
-def _save(path: Path, state: object) -> None:
-    buffer = io.BytesIO()
-    torch.save(state, buffer)
-    write_atomically(path, buffer.getvalue())

@@ -15,7 +15,7 @@ from defectbot.change import Repository
 from defectbot.core.errors import Unanalysable
 from defectbot.identify.catalogue import CPP, OTHER, C
 from defectbot.identify.excerpts import c_family_code, inner_lines, is_text
-from defectbot.training.corpus import Clone, ListedProject
+from defectbot.training.corpus import Clone, ListedProject, read_table
 from defectbot.training.filetypes.linguist import Linguist, extension_of, refined
 from defectbot.training.workspace import Stamp, Store
 
@@ -45,6 +45,10 @@ class Splits(NamedTuple):
     languages: list[str]
     split_by_folder: list[str]
     """The languages whose test files come from a repository that is trained on."""
+
+
+def listed(listing: Path) -> list[ListedProject]:
+    return [ListedProject(row["repo"], row["commit"], "") for row in read_table(listing, ("repo", "commit"))]
 
 
 def collect(clones: Sequence[Clone], linguist_clone: Clone, work: Path, count: int, jobs: int) -> None:

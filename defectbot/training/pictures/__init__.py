@@ -1,0 +1,1 @@
+"""Draws code and other pictures, and fits the network that reads them."""
