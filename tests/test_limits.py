@@ -47,3 +47,10 @@ def test_the_turns_of_witnesses_count_as_work(folder, check, monkeypatch):
     monkeypatch.setattr("defectbot.flow.paths.MAX_WITNESS_TURNS", 100)
     folder.write({"a.c": allocations(20, then=" if (g(k)) return 1;")})
     assert "more work than the limit" in check("a.c").skipped[0]["reason"]
+
+
+def test_a_long_run_of_tests_on_one_buffer_costs_work_in_proportion(folder, check, monkeypatch):
+    monkeypatch.setattr("defectbot.flow.paths.MAX_WORK", 40_000)
+    steps = (f"if (g(p, {n}) < 0) {{ free(p); return 1; }}\nr += p[{n}] ? 1 : 0;\n" for n in range(400))
+    folder.write({"a.c": function(["char *p = malloc(400);\nif (!p) return 1;\n", *steps, "free(p);\n"])})
+    assert check("a.c").skipped == []

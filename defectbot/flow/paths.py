@@ -40,6 +40,7 @@ EARLIER_SEARCHES_DISCOUNT = 6
 MAX_WORK = 1_500_000
 MAX_WITNESS_TURNS = 5_000_000
 MAX_RESULTS_ASKED = 12
+MOST_PASSING_FACTS = 24
 _TOO_MUCH_WORK = "following its paths takes more work than the limit allows"
 
 # Of two witnesses, the one without these turns is the more convincing.
@@ -240,14 +241,24 @@ class _Search:
             if type(fact) is Same and bits[subject] & live:
                 live |= bits[fact.value]
         dead = ~live
-        useless = [
+        useless = {
             each
             for each in facts
             if bits[each] & dead or not (worth.get(each) or self._is_worth_keeping(each))
-        ]
+        }
+        if len(facts) - len(useless) > MOST_PASSING_FACTS:
+            useless.update([each for each in facts if self._is_passing(each)][: -MOST_PASSING_FACTS // 2])
         return (
             {subject: fact for subject, fact in facts.items() if subject not in useless} if useless else facts
         )
+
+    def _is_passing(self, subject: Place | Operation) -> bool:
+        """Only one test asks about it, so keeping it for long would only make the work quadratic."""
+        if isinstance(subject, Place):
+            return bool(subject.path) and not (
+                subject in self._relevance.consulted or subject in self._tracker.watched
+            )
+        return subject in self._relevance.single_calls
 
     def _is_worth_keeping(self, subject: Place | Operation) -> bool:
         if subject not in self._worth_keeping:

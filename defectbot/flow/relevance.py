@@ -22,6 +22,7 @@ class Relevance:
                     self.turns[step] = 1 << len(self.turns)
         sites = Counter(result for result, _ in {(call.result, call.token) for call in graph.calls})
         self.repeated_calls = {result for result, count in sites.items() if count > 1}
+        self.single_calls = sites.keys() - self.repeated_calls
         self.bits = _BitsOfValues()
         self.consulted = self._consulted_places()
         later = Bits(graph, Direction.BACKWARD, self._test_effect)
