@@ -24,9 +24,9 @@ def code_in_pictures(change: Change, settings: Settings, skipped: list[Skip]) ->
         and (path in change.named or not settings.excludes(path))
     }
     found = []
-    for path in sorted(paths - change.vendored_or_generated(paths - change.named)):
+    for path in sorted(_added(change, paths - change.vendored_or_generated(paths - change.named))):
         try:
-            if _is_added(change, path) and (scored := _examined(change, path)):
+            if scored := _examined(change, path):
                 found.append(scored)
         except UsageError:
             raise
@@ -35,13 +35,13 @@ def code_in_pictures(change: Change, settings: Settings, skipped: list[Skip]) ->
     return found
 
 
-def _is_added(change: Change, path: str) -> bool:
+def _added(change: Change, paths: set[str]) -> set[str]:
     """Neither edited nor moved."""
-    version = change.after.version(path)
-    return not any(
-        path in parent.old_files or version in map(parent.tree.version, parent.old_files)
-        for parent in change.parents
-    )
+    for parent in change.parents:
+        if paths := paths - parent.old_files:
+            old = set(map(parent.tree.version, parent.old_files))
+            paths = {path for path in paths if change.after.version(path) not in old}
+    return paths
 
 
 def _examined(change: Change, path: str) -> tuple[Site, Verdict] | None:

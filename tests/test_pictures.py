@@ -67,6 +67,27 @@ def turned_by_a_camera():
     return saved(screenshot().rotate(90, expand=True), "JPEG", exif=exif)
 
 
+def on_a_canvas(mode, size, paper, shot, left=0):
+    canvas = Image.new(mode, size, paper)
+    canvas.paste(shot, (left, 0))
+    return canvas
+
+
+def beside_a_light_side_bar():
+    window = on_a_canvas("RGB", (1044, 308), "#eee", screenshot(ink="#ddd", paper="#222"), 400)
+    font = ImageFont.truetype(FONTS / "DejaVuSans.ttf", 13)
+    for number in range(1, 14):
+        ImageDraw.Draw(window).text((10, 19.6 * number), "docs", "black", font)
+    return saved(window)
+
+
+def with_a_number_in_exif_as_text():
+    exif = Image.Exif()
+    exif[0x0112], exif[0x010F] = 3, "Maker"
+    damaged = exif.tobytes().replace(b"\x01\x0f\x00\x02", b"\x01\x00\x00\x02")
+    return saved(screenshot().rotate(180), "JPEG", exif=damaged)
+
+
 SHOTS = {
     "png": lambda: saved(screenshot()),
     "dark-jpeg": lambda: saved(screenshot(ink="#d4d4d4", paper="#1e1e1e"), "JPEG", quality=60),
@@ -83,7 +104,14 @@ SHOTS = {
         Image.fromarray(np.asarray(screenshot(ink="#222", mode="L")).astype(np.uint16) * 257)
     ),
     "window": in_a_window,
+    "side-bar": beside_a_light_side_bar,
+    "long": lambda: saved(on_a_canvas("L", (644, 60_000), "white", screenshot())),
+    "little-on-nothing": lambda: saved(
+        on_a_canvas("RGBA", (3000, 2000), 0, screenshot(ink="white", paper=0, mode="RGBA"))
+    ),
     "exif": turned_by_a_camera,
+    "damaged-exif": with_a_number_in_exif_as_text,
+    "unreadable-exif": lambda: saved(screenshot(), exif=b"nothing of the kind"),
 }
 
 
@@ -134,6 +162,7 @@ def test_the_heat_lies_on_the_code(identify):
         (lambda: saved(Image.new("1", (8000, 8000))), (), "limit of 50,000,000 pixels"),
         (lambda: saved(screenshot()), ("--heatmap", "shot"), "overwrite"),
         (lambda: PYTHON, ("--heatmap", "heat.png"), "takes a PNG"),
+        (lambda: "GIF89a is a format.\n", ("--heatmap", "heat.png"), "takes a PNG"),
     ],
 )
 def test_refusals_name_their_cause(identify, make, options, words):

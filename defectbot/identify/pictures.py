@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import io
 import warnings
+from contextlib import suppress
 
 import numpy as np
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import Image, ImageOps, ImageStat, UnidentifiedImageError
 
 from defectbot.core.errors import Unanalysable
 from defectbot.identify.signatures import MAX_PICTURE_BYTES
 
 MAX_PIXELS = 50_000_000
 MAX_WIDTH, MAX_HEIGHT = 3_000, 16_000
-"""What is larger is scaled down to be read."""
+"""What is wider is scaled down to be read, and what is then taller is cut off."""
 _FORMATS = ("PNG", "JPEG", "WEBP", "GIF")
 
 
@@ -27,13 +28,17 @@ def decoded(content: bytes) -> Image.Image:
             picture: Image.Image = Image.open(io.BytesIO(content), formats=_FORMATS)
             if picture.width * picture.height > MAX_PIXELS:
                 raise too_large
-            picture = _opaque(ImageOps.exif_transpose(picture))
+            picture.load()
+            with suppress(Exception):  # damaged EXIF fails in many ways, and leaves the pixels whole
+                ImageOps.exif_transpose(picture, in_place=True)
     except Image.DecompressionBombError:
         raise too_large from None
     except UnidentifiedImageError:
         raise Unanalysable("a corrupt picture: its header cannot be read") from None
     except (OSError, SyntaxError, ValueError, EOFError) as error:
         raise Unanalysable(f"a corrupt picture: {error}") from error
+    height = min(picture.height, MAX_HEIGHT * max(picture.width, MAX_WIDTH) // MAX_WIDTH)
+    picture = _opaque(picture.crop((0, 0, picture.width, height)))
     picture.thumbnail((MAX_WIDTH, MAX_HEIGHT))
     return picture
 
@@ -45,6 +50,6 @@ def _opaque(picture: Image.Image) -> Image.Image:
         return picture.convert("RGB")
     # Text may stand on nothing, so it gets the background that it shows on.
     picture = picture.convert("RGBA")
-    lightness = np.asarray(picture.resize((1, 1), Image.Resampling.BOX))[0, 0, :3].mean()
-    backing = Image.new("RGBA", picture.size, "black" if lightness > 128 else "white")
+    light, opacity = ImageStat.Stat(picture.convert("LA").convert("La")).sum
+    backing = Image.new("RGBA", picture.size, "black" if light > opacity / 2 else "white")
     return Image.alpha_composite(backing, picture).convert("RGB")

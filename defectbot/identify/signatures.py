@@ -11,7 +11,8 @@ from defectbot.core.errors import UsageError
 MAX_PICTURE_BYTES = 64 * 2**20
 
 _HTML_PAGE = re.compile(rb"(?is)\s*(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*){0,4}<(?:!doctype\s+html|html[\s>])")
-_PICTURE = re.compile(rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP", re.DOTALL)
+# A text may start with "GIF89a" too, but a picture's size and flags are not all printable.
+_PICTURE = re.compile(rb"\x89PNG|\xff\xd8\xff|GIF8[79]a(?![\s -~]{7})|RIFF....WEBP", re.DOTALL)
 _LFS_POINTER = b"version https://git-lfs"
 
 _OWN_FORMATS = "png jpg gif webp bmp tif pdf gz bz2 xz zst 7z rar tar zip deb rpm exe wasm ttf woff woff2"

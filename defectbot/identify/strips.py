@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from PIL import Image
 
@@ -16,6 +17,7 @@ MAX_STRIP_WIDTH = 2_400
 _EDGE = 22
 _LONGEST_STROKE = 60
 _LEAST_CONTRAST = 48
+_OTHER_BACKGROUND = 64
 
 
 class Line(NamedTuple):
@@ -53,10 +55,18 @@ def strip_of(picture: Image.Image, line: Line) -> NDArray[np.float32]:
     if last > first:
         box = line.left, top, line.right, bottom
         pixels = np.asarray(picture.resize((width, last - first), Image.Resampling.BICUBIC, box), np.int16)
-        background = np.median(pixels[::2, ::3], (0, 1)).astype(np.int16)
-        ink[first:last] = _brightest(np.abs(pixels - background))
+        ink[first:last] = _brightest(np.abs(pixels - _background(pixels)))
     ink /= max(ink.max(), _LEAST_CONTRAST)
     return ink
+
+
+def _background(pixels: NDArray[np.int16]) -> NDArray[np.int16]:
+    """Of each column, since a line may cross a light side bar and a dark editor."""
+    usual = np.median(pixels[::2, ::3], (0, 1))
+    columns = np.pad(np.sort(pixels, 0)[len(pixels) // 2], ((HEIGHT, HEIGHT), (0, 0)), "reflect")
+    near = np.sort(sliding_window_view(columns, 2 * HEIGHT + 1, 0))[..., HEIGHT]
+    is_another = _brightest(np.abs(near - usual)) > _OTHER_BACKGROUND
+    return np.where(is_another[:, None], near, usual).astype(np.int16)
 
 
 def _brightest(colours: NDArray[Any]) -> NDArray[Any]:
