@@ -115,7 +115,8 @@ def infercode(training: Sequence[Example], test: Sequence[Example]) -> Iterator[
     known, unknown = np.split(vectors, [len(training)])
     for name in ("forest", "svm", "mlp", "narrowing-mlp"):
         states = (
-            fitting.fit(name, known, each, Device.AUTO) for each in marks([e.kinds for e in training]).T
+            fitting.fit(name, known, each, Device.AUTO, always_tuned=True)
+            for each in marks([e.kinds for e in training]).T
         )
         yield f"InferCode, {name}", np.column_stack([verdicts(each, unknown) for each in states])
 

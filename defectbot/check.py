@@ -17,7 +17,7 @@ from defectbot.core.outcome import Fate, Judged, Outcome
 from defectbot.core.settings import Settings
 from defectbot.core.verdict import Verdict
 from defectbot.extensions import Extensions
-from defectbot.pictures import code_in_pictures
+from defectbot.pictures import code_in_pictures, is_searched
 from defectbot.policy import Baseline, Judge
 from defectbot.project import Cache
 from defectbot.scoring import PROVED, device_in_use, score
@@ -49,7 +49,9 @@ def check(change: Change, settings: Settings, options: Options = Options()) -> O
     paths = sorted((change.named - not_code) | (found - left_out))
     skipped = [*change.skipped, *extensions.skipped]
     skipped += [
-        Skip(path, None, "it is not C or C++, so only its extension was checked") for path in not_code
+        Skip(path, None, "it is not C or C++, so only its extension was checked")
+        for path in not_code
+        if not is_searched(path, settings)
     ]
 
     functions, scored = 0, [*extensions.scored, *code_in_pictures(change, settings, skipped)]

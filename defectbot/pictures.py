@@ -15,13 +15,15 @@ MIN_CONFIDENCE = 0.5
 _SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".gif")
 
 
+def is_searched(path: str, settings: Settings) -> bool:
+    return path.lower().endswith(_SUFFIXES) and not settings.is_off(RULE.name, path)
+
+
 def code_in_pictures(change: Change, settings: Settings, skipped: list[Skip]) -> list[tuple[Site, Verdict]]:
     paths = {
         path
         for path in change.files
-        if path.lower().endswith(_SUFFIXES)
-        and not settings.is_off(RULE.name, path)
-        and (path in change.named or not settings.excludes(path))
+        if is_searched(path, settings) and (path in change.named or not settings.excludes(path))
     }
     found = []
     for path in sorted(_added(change, paths - change.vendored_or_generated(paths - change.named))):

@@ -135,12 +135,15 @@ def test_a_screenshot_is_answered_like_its_text(identify, name):
     [
         lambda: screenshot(PROSE, font="DejaVuSerif.ttf"),
         lambda: screenshot(PROSE),
+        lambda: screenshot(
+            "\n".join(f"{5 * n + 10}    {5 * n + 11}    {5 * n + 12}    {5 * n + 13}" for n in range(9))
+        ),
         lambda: drawing.figure(Random(1)).picture,
         lambda: Image.fromarray(np.random.default_rng(0).integers(0, 256, (200, 300, 3), np.uint8)),
         lambda: Image.new("RGB", (1, 1)),
         lambda: Image.linear_gradient("L").resize((2000, 2)),
     ],
-    ids=["prose", "monospaced-prose", "figure", "noise", "dot", "sliver"],
+    ids=["prose", "monospaced-prose", "numbers", "figure", "noise", "dot", "sliver"],
 )
 def test_other_pictures_are_not_code(identify, make):
     [answer] = json.loads(identify(saved(make()), "--heatmap", "heat.png").out)["files"]
@@ -186,6 +189,7 @@ def test_the_rule_is_off_until_asked_for_and_reports_only_added_pictures(repo, c
         ["cut.png"],
     )
     assert "shows Python code" in run.out
+    assert check("--fail-on-skip", "plot.png").status == 0
 
 
 def test_only_reading_a_picture_needs_pillow(repo):

@@ -42,6 +42,8 @@ def examine(picture: Image.Image, reader: Reader) -> Screenshot:
     lines = _without_line_numbers(
         [each for each in every if each.words and (each.monospace > 0.2 or each.length < 6)]
     )
+    if _is_a_table_of_numbers(lines):
+        return Screenshot(None, 0, lines)
     shares = shares_of(lines)
     best = max(shares, key=shares.__getitem__)
     if best == OTHER or best in PROSE or shares[best] < MIN_CONFIDENCE:
@@ -63,6 +65,12 @@ def text_of(lines: Sequence[ReadLine]) -> str:
     return "\n".join(
         texts.get(number, "") for number in range(min(texts, default=0), max(texts, default=0) + 1)
     )
+
+
+def _is_a_table_of_numbers(lines: Sequence[ReadLine]) -> bool:
+    """Digits are equally wide in any font. Numbers in code have commas, and so do not count."""
+    words = [word.text for each in lines for word in each.words]
+    return sum(word.strip(":|").replace(".", "").isdecimal() for word in words) > 0.7 * len(words)
 
 
 def _is_like_code(line: ReadLine) -> bool:

@@ -23,7 +23,7 @@ TREES = 200
 _HIDDEN_LAYERS = {"mlp": (32, 32), "narrowing-mlp": (64, 32, 16)}
 
 
-def fit(name: str, features: Array, labels: Array, device: Device) -> Arrays:
+def fit(name: str, features: Array, labels: Array, device: Device, always_tuned: bool = False) -> Arrays:
     """Each class must have `MIN_OF_A_CLASS` rows."""
     spread = features.std(0)
     state: Arrays = {"centre": features.mean(0), "spread": np.where(spread > 1e-6, spread, 1)}
@@ -45,9 +45,8 @@ def fit(name: str, features: Array, labels: Array, device: Device) -> Arrays:
     # A few unlucky rows must not turn the ranking upside down.
     state["calibration"] = np.array([max(platt.coef_[0, 0], 0.05) / scale, platt.intercept_[0]])
     # One half is the network's published cut, and for a forest it is steadier than a tuned one.
-    state["threshold"] = np.array(
-        0 if name in ("network", "forest") else _best_cut(labels[checking], held_out)
-    )
+    is_half = name in ("network", "forest") and not always_tuned
+    state["threshold"] = np.array(0 if is_half else _best_cut(labels[checking], held_out))
     return state if name == "network" else state | _fitted(name, rows, labels)
 
 
