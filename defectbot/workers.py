@@ -111,12 +111,15 @@ def _go_on(
 @contextmanager
 def _as_a_worker_should_start() -> Iterator[None]:
     """Deaf to Ctrl-C, which its parent handles, and blind to a `pickle.py` in the folder being checked."""
+    was_safe = bool(os.environ.get("PYTHONSAFEPATH"))
     os.environ["PYTHONSAFEPATH"] = "1"
     is_main = threading.current_thread() is threading.main_thread()
     handler = signal.signal(signal.SIGINT, signal.SIG_IGN) if is_main else None
     try:
         yield
     finally:
+        if not was_safe:
+            del os.environ["PYTHONSAFEPATH"]
         if is_main:
             signal.signal(signal.SIGINT, handler)
 

@@ -10,6 +10,9 @@ from scratch import Folder
 
 from defectbot.cli import main
 
+# The networks here are tiny, and torch's threads spin for minutes when the cores are busy.
+os.environ["OMP_NUM_THREADS"] = "1"
+
 
 @pytest.fixture(scope="session", autouse=True)
 def isolated_environment():

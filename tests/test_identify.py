@@ -6,7 +6,7 @@ import subprocess
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from sample_texts import CPP, JSON, PNG, PYTHON, SHELL, C
+from sample_texts import CPP, JSON, PYTHON, SHELL, C
 
 from defectbot.identify.excerpts import inner_lines
 from defectbot.identify.tokens import hashes
@@ -36,9 +36,9 @@ def test_standard_input():
 
 
 def test_what_has_no_language_says_why_and_a_missing_file_costs_only_itself(folder, defectbot):
-    folder.write({"empty": "\n", "picture": PNG, "wide": C.encode("utf-16")})
-    run = defectbot("identify", "empty", "absent", "picture", "wide")
-    assert run.out == "empty: empty\npicture: binary, PNG (.png)\nwide: binary, or text in UTF-16\n"
+    folder.write({"empty": "\n", "paper": b"%PDF-1.7\n" + bytes(range(256)), "wide": C.encode("utf-16")})
+    run = defectbot("identify", "empty", "absent", "paper", "wide")
+    assert run.out == "empty: empty\npaper: binary, PDF (.pdf)\nwide: binary, or text in UTF-16\n"
     assert (run.status, run.err) == (2, "defectbot: absent: cannot be read: No such file or directory\n")
 
 

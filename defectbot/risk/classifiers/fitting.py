@@ -65,12 +65,12 @@ def layers(weights: Sequence[Array], biases: Sequence[Array], tanh: bool = False
 
 
 def _fitted(name: str, rows: Array, labels: Array) -> Arrays:
+    if name == "forest":
+        forest = RandomForestClassifier(TREES, min_samples_leaf=2, random_state=0, n_jobs=-1)
+        return _forest_arrays(forest.fit(rows, labels))
     # Most files are the same from one release to the next, so equal rows become one weighted row.
     distinct, counts = np.unique(np.column_stack([rows, labels]), axis=0, return_counts=True)
     rows, labels = distinct[:, :-1], distinct[:, -1].astype(int)
-    if name == "forest":
-        forest = RandomForestClassifier(TREES, min_samples_leaf=2, random_state=0, n_jobs=-1)
-        return _forest_arrays(forest.fit(rows, labels, counts))
     if name == "logistic":
         # Mined labels are noisy and the facts overlap, so strong shrinkage ranks best.
         linear = LogisticRegression(C=0.3 / counts[labels == 1].sum(), max_iter=300).fit(rows, labels, counts)
