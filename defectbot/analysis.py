@@ -10,7 +10,7 @@ from defectbot.change import Change
 from defectbot.change.comparison import OBJECTIVE_C_SUFFIXES
 from defectbot.core.findings import Site, Skip
 from defectbot.core.settings import Settings
-from defectbot.edits import Edits
+from defectbot.edits import Edits, changed_against_all
 from defectbot.novelty import introduced
 from defectbot.project import Cache
 from defectbot.versions import Candidate, Function, Version
@@ -56,8 +56,7 @@ class Analysis:
         for gap in file.gaps:
             if all(gap in edits.of_file(path).new_gaps for edits in self._edits_by_parent):
                 self._result.skipped.append(Skip(path, None, f"{gap.place}: {gap.reason}"))
-        changed = [set(edits.changed_functions(path)) for edits in self._edits_by_parent]
-        return [function for function in file.functions if all(function in each for each in changed)]
+        return changed_against_all(self._edits_by_parent, self._after, path)
 
     def _reason_to_skip(self, path: str) -> str | None:
         if path.endswith(OBJECTIVE_C_SUFFIXES):

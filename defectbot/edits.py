@@ -138,3 +138,9 @@ def _functions_not_in(file: SourceFile, other: SourceFile) -> list[Function]:
 def _gaps_not_in(file: SourceFile, other: SourceFile) -> list[Gap]:
     twins = {squeezed(gap.lines) for gap in other.gaps}
     return [gap for gap in file.gaps if squeezed(gap.lines) not in twins]
+
+
+def changed_against_all(edits_by_parent: Sequence[Edits], after: Version, path: str) -> list[Function]:
+    """A merge answers only for the functions that differ from every parent's."""
+    changed = [set(edits.changed_functions(path)) for edits in edits_by_parent]
+    return [function for function in after.file(path).functions if all(function in each for each in changed)]

@@ -13,7 +13,7 @@ from defectbot.core.errors import Unanalysable, UsageError
 from defectbot.core.files import write_atomically
 from defectbot.identify.catalogue import OTHER
 from defectbot.identify.excerpts import BYTES_READ, is_text, plain
-from defectbot.identify.model import shipped_identifier
+from defectbot.identify.model import MIN_CONFIDENCE, shipped_identifier
 from defectbot.identify.signatures import (
     MAX_PICTURE_BYTES,
     binary_format,
@@ -23,9 +23,6 @@ from defectbot.identify.signatures import (
     needing_pillow,
 )
 from defectbot.report import inert, printable
-
-MIN_CONFIDENCE = 0.25
-"""Below this it would be a guess."""
 
 
 class _Answer(NamedTuple):

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from defectbot.cli.options import add_device_option, count, positive
 from defectbot.core.device import Device
-from defectbot.core.errors import UsageError
+from defectbot.core.installation import needing
 from defectbot.training.names import RULES, SPLITS, Variant
 
 if TYPE_CHECKING:
@@ -110,14 +110,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    try:
+    with needing(TRAIN_EXTRA, "training needs {}; run `pip install -e '.[train]'` in the source folder"):
         options.run_step(options)
-    except ModuleNotFoundError as error:
-        if error.name not in TRAIN_EXTRA:
-            raise
-        raise UsageError(
-            f"training needs {error.name}; run `pip install -e '.[train]'` in the source folder"
-        ) from error
     return 0
 
 

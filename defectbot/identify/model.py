@@ -18,6 +18,8 @@ NETWORK_FILE = "model.onnx"
 VOCABULARY_FILE = "vocabulary.bin"
 """The sorted hashes that have an embedding, as little-endian numbers of 32 bits."""
 
+MIN_CONFIDENCE = 0.25
+"""Below this, naming a language would be a guess."""
 _SECOND_STAGE_FROM = 0.05
 
 

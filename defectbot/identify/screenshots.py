@@ -10,14 +10,13 @@ from PIL import Image
 
 from defectbot.identify.catalogue import OTHER
 from defectbot.identify.claims import PROSE
-from defectbot.identify.model import shipped_identifier
+from defectbot.identify.model import MIN_CONFIDENCE, shipped_identifier
 from defectbot.identify.reader import Reader, ReadLine
 from defectbot.identify.strips import lines_of
 
 MIN_CHARACTERS = 30
 MIN_CERTAINTY = 0.8
 MIN_SHARE_MONOSPACED = 0.5
-MIN_CONFIDENCE = 0.25
 _LINES_SAMPLED = 10
 
 

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 
-from defectbot.core.errors import UsageError
+from defectbot.core.installation import needing
 
 MAX_PICTURE_BYTES = 64 * 2**20
 
@@ -51,11 +50,5 @@ def is_picture(content: bytes) -> bool:
     return bool(_PICTURE.match(content))
 
 
-@contextmanager
-def needing_pillow() -> Iterator[None]:
-    try:
-        yield
-    except ModuleNotFoundError as error:
-        if error.name != "PIL":
-            raise
-        raise UsageError("reading a picture needs Pillow, which the `image` extra installs") from error
+def needing_pillow() -> AbstractContextManager[None]:
+    return needing(["PIL"], "reading a picture needs Pillow, which the `image` extra installs")

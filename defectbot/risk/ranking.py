@@ -12,7 +12,7 @@ from defectbot.change import Change, CommitTree
 from defectbot.core.errors import UsageError
 from defectbot.core.summary import FunctionHints
 from defectbot.core.tree import SOURCE_SUFFIXES
-from defectbot.edits import Edits
+from defectbot.edits import Edits, changed_against_all
 from defectbot.project import Cache
 from defectbot.risk.arrays import Array
 from defectbot.risk.classifiers import probabilities, scores
@@ -79,12 +79,8 @@ def ranked_change(sources: Sources, model: Model, change: Change) -> list[Ranked
     edits = [Edits(parent, Version(parent.tree, hints, cache), after) for parent in change.parents]
     found: list[Ranked] = []
     for file in ranked_files(sources, model, change.after, paths):
-        changed = (
-            [each.changed_functions(file.path) for each in edits]
-            if file.path.endswith(SOURCE_SUFFIXES)
-            else [[]]
-        )
-        functions = [function for function in changed[0] if all(function in each for each in changed)]
+        is_parsed = file.path.endswith(SOURCE_SUFFIXES)
+        functions = changed_against_all(edits, after, file.path) if is_parsed else []
         found += [
             replace(
                 file,

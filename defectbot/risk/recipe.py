@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
-from defectbot.core.errors import UsageError
+from defectbot.core.installation import needing
 
 FACT_ENCODERS = ("history", "labels")
 CONTENT_ENCODERS = ("paths", "tree", "transformer", "doc2vec")
@@ -39,13 +38,5 @@ class Recipe:
         return self.classifier or ("logistic" if self.encoders == ("history",) else "forest")
 
 
-@contextmanager
-def needing_the_extra() -> Iterator[None]:
-    try:
-        yield
-    except ModuleNotFoundError as error:
-        if (error.name or "").partition(".")[0] not in _EXTRA:
-            raise
-        raise UsageError(
-            f"{error.name} is missing; install the `risk` extra: pip install '.[risk]'"
-        ) from error
+def needing_the_extra() -> AbstractContextManager[None]:
+    return needing(_EXTRA, "{} is missing; install the `risk` extra: pip install '.[risk]'")

@@ -48,8 +48,7 @@ def export(
     fitted = load_fitted(work, variant)
     float_network = to_onnx(fitted, rows[0])
     int8_network = quantised(float_network)
-    if len(int8_network) > MAX_BYTES:
-        raise UsageError(f"the int8 model takes {len(int8_network):,} bytes; at most {MAX_BYTES:,} may ship")
+    require_shippable(int8_network)
 
     model = Model(int8_network, fitted.vocabulary, fitted.config)
     audited = [r for r in rows if r.split == "validation" and r.source is Source.AUDIT and not r.site.proved]
@@ -88,6 +87,11 @@ def export(
         for rule, each in decisions.items()
     ]
     print(markdown_table(("Rule", "Audited sites", "Slope", "Intercept", "Report", "Block"), table))
+
+
+def require_shippable(network: bytes) -> None:
+    if len(network) > MAX_BYTES:
+        raise UsageError(f"the int8 model takes {len(network):,} bytes; at most {MAX_BYTES:,} may ship")
 
 
 def to_onnx(fitted: Fitted, example: Row) -> bytes:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import copy
 import hashlib
-import io
 import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -17,11 +16,11 @@ from tqdm import tqdm
 
 from defectbot.core.device import Device
 from defectbot.core.errors import UsageError
-from defectbot.core.files import write_atomically
 from defectbot.scoring.config import CLEAN, ModelConfig
 from defectbot.scoring.features import Vocabulary, encode
 from defectbot.torch_device import torch_device
 from defectbot.training.calibration import platt
+from defectbot.training.checkpoints import save
 from defectbot.training.labels import Source
 from defectbot.training.names import DEAD_STORE, RULES, Variant
 from defectbot.training.network import SIZES, Network
@@ -150,9 +149,7 @@ def fit(
             }
         state |= {"epoch": epoch, "random": torch.get_rng_state()}
         state |= {"trainee": trainee.state_dict(), "optimiser": optimiser.state_dict()}
-        buffer = io.BytesIO()
-        torch.save(state, buffer)
-        write_atomically(path, buffer.getvalue())
+        save(path, state)
     print(
         f"{variant}: {len(train)} rows on {device}; kept epoch {state['best_epoch']} of {epochs}, "
         f"with a validation loss of {state['best_loss']:.4f}"

@@ -13,12 +13,11 @@ import torch
 from onnx import numpy_helper, parser
 from torch import Tensor, nn
 
-from defectbot.core.errors import UsageError
 from defectbot.core.files import write_atomically
 from defectbot.core.tree import CPP_SUFFIXES
 from defectbot.identify.catalogue import CONFIG_FILE, CPP, OTHER, C, Catalogue, Language
 from defectbot.identify.model import NETWORK_FILE, VOCABULARY_FILE
-from defectbot.training.export import MAX_BYTES, OPSET
+from defectbot.training.export import OPSET, require_shippable
 from defectbot.training.filetypes.fitting import load_fitted, targets_of
 from defectbot.training.filetypes.linguist import Linguist, extension_of
 from defectbot.training.filetypes.samples import Splits
@@ -53,8 +52,7 @@ def export(splits: Splits, linguist: Linguist, work: Path, folder: Path) -> None
     fitted = load_fitted(work)
     targets = targets_of(splits.validation, splits)
     network = _to_onnx(fitted, _temperature(fitted["validation"], targets))
-    if len(network) > MAX_BYTES:
-        raise UsageError(f"the int8 model takes {len(network):,} bytes; at most {MAX_BYTES:,} may ship")
+    require_shippable(network)
     labels = [*splits.languages, OTHER]
     answers = [labels[index] for index in fitted["validation"].argmax(1).tolist()]
     groups = confusion_groups([sample.language for sample in splits.validation], answers)

@@ -20,7 +20,7 @@ from defectbot.identify.reader import NETWORK_FILE
 from defectbot.identify.strips import HEIGHT
 from defectbot.torch_device import has_fast_bfloat16
 from defectbot.training.checkpoints import resumed, save
-from defectbot.training.export import MAX_BYTES, OPSET, quantised
+from defectbot.training.export import OPSET, quantised, require_shippable
 from defectbot.training.pictures.crops import WIDTH, Crop, Crops
 from defectbot.training.pictures.network import LineNetwork
 
@@ -75,8 +75,7 @@ def export(work: Path, folder: Path) -> None:
             dynamo=False,
         )
     model = quantised(content.getvalue())
-    if len(model) > MAX_BYTES:
-        raise UsageError(f"the int8 model takes {len(model):,} bytes; at most {MAX_BYTES:,} may ship")
+    require_shippable(model)
     write_atomically(folder / NETWORK_FILE, model)
     print(f"{folder / NETWORK_FILE}: {len(model):,} bytes")
 
